@@ -1,0 +1,1 @@
+"""Maps of wheat, rice and maize from drone photos."""

@@ -1,0 +1,31 @@
+"""The entry point: turns errors into one sentence and an exit status."""
+
+import importlib
+import logging
+import pkgutil
+import sys
+
+from fieldmap.cli import commands
+from fieldmap.cli.app import app
+from fieldmap.core.errors import FieldmapError
+
+TRAINING_PACKAGES = {"torch", "onnx", "nncf", "sklearn", "safetensors", "huggingface_hub"}
+
+for module in pkgutil.iter_modules(commands.__path__):
+    importlib.import_module(f"{commands.__name__}.{module.name}")
+
+
+def main() -> None:
+    log = logging.getLogger("fieldmap")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        app()
+    except FieldmapError as error:
+        sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        if error.name not in TRAINING_PACKAGES:
+            raise
+        sys.exit('Error: training needs more packages. In fieldmap\'s folder, run: pip install ".[train]"')
+    except OSError as error:
+        sys.exit(f"Error: {error.filename or 'a file'}: {error.strerror or error}. Check the path and the disk.")

@@ -1,0 +1,1 @@
+"""Errors, units, palettes and translations: what every other part may use."""

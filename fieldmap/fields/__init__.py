@@ -1,0 +1,1 @@
+"""Field boundaries, their grids, and each image's share of the ground."""

@@ -1,0 +1,1 @@
+"""Pixels and where they lie: tags, cameras, height and orthomosaics."""

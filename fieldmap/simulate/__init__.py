@@ -1,0 +1,1 @@
+"""Fields and flights with known truth, for samples, tests and training."""

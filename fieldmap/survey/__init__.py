@@ -1,0 +1,1 @@
+"""The pipeline: from imagery and fields to a farm's GeoPackage."""
