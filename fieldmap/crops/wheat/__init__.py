@@ -1,0 +1,1 @@
+"""Wheat: ears per square metre, and yield as ears times ear mass."""
