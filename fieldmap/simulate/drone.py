@@ -17,6 +17,7 @@ from fieldmap.core.arrays import Pixels, Points
 from fieldmap.imagery.frame import Frame, move
 from fieldmap.imagery.lens import Lens
 from fieldmap.imagery.view import Attitude, View
+from fieldmap.simulate.lattice import Lattice
 
 FARM = Frame(116.52, 33.21)
 """Where the simulated farm lies."""
@@ -46,10 +47,9 @@ def strips(
 
 def photograph(view: View, canvas: Pixels, transform: Affine) -> Pixels:
     """What the camera records of a flat picture of the ground. `transform` takes its pixels to metres."""
-    lens = view.lens
-    ground = view.nadir + view.distance_m * view.attitude.spread(_traced_rays(lens))
-    lookup = (move(ground, ~transform) - 0.5).astype(np.float32).reshape(-1, lens.width // 8 + 3, 2)
-    lookup = cv2.resize(lookup, None, fx=8, fy=8)[8 : 8 + lens.height, 8 : 8 + lens.width]
+    lattice, rays = _traced_rays(view.lens)
+    ground = view.nadir + view.distance_m * view.attitude.spread(rays)
+    lookup = lattice.fill(move(ground, ~transform) - 0.5)
     return cv2.remap(canvas, lookup, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
 
 
@@ -116,7 +116,6 @@ class Drone:
 
 
 @functools.lru_cache(maxsize=4)
-def _traced_rays(lens: Lens) -> Points:
-    """The ray through every eighth pixel, from just outside the picture's edges."""
-    x, y = np.meshgrid(np.arange(lens.width // 8 + 3) * 8 - 4, np.arange(lens.height // 8 + 3) * 8 - 4)
-    return lens.rays(np.column_stack([x.ravel(), y.ravel()]))
+def _traced_rays(lens: Lens) -> tuple[Lattice, Points]:
+    lattice = Lattice(lens.width, lens.height, 8)
+    return lattice, lens.rays(lattice.points())

@@ -10,7 +10,7 @@ from fieldmap.simulate.wheat.cameras import Camera
 from fieldmap.simulate.wheat.stand import CANOPY_M, Tillers
 
 GREEN, GOLD = np.array([[140, 196, 172], [128, 196, 216]])
-LENGTH_M, WIDTH_M = 0.04, 0.0085
+LENGTH_M, WIDTH_M = 0.046, 0.009
 """As ears measure in the training photos at their nominal scale, which is smaller than life."""
 VARIANTS = 8
 DRAWN_WIDTH_PX = 32

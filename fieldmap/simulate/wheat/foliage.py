@@ -8,8 +8,8 @@ from fieldmap.simulate.wheat.cameras import Camera
 from fieldmap.simulate.wheat.ears import ear_axes
 from fieldmap.simulate.wheat.stand import CANOPY_M, Tillers
 
-GREEN, YELLOW, STEM = np.array([[88, 132, 88], [78, 160, 172], [128, 160, 138]])
-LEAF_DEPTHS_M = (0.11, 0.26)
+GREEN, YELLOW, STEM = np.array([[80, 130, 94], [78, 160, 172], [128, 160, 138]])
+LEAF_DEPTHS_M = (0.1, 0.22, 0.36)
 """How far below its ear each of a tiller's leaves grows."""
 BLADE = np.array([[0, 0.6], [0.35, 1], [0.7, 0.8], [1, 0.05]])
 """A leaf's width along its length, both as shares."""
@@ -26,7 +26,7 @@ def draw_foliage(soil: Pixels, camera: Camera, tillers: Tillers, light: Array, r
     corners = np.concatenate([corners.reshape(-1, 4, 3) for corners, _ in parts])
     colours = np.concatenate([(colours * light[:, None, None]).reshape(-1, 3) for _, colours in parts])
     heights = corners[..., 2].mean(axis=1)
-    colours *= np.exp((heights[:, None] - CANOPY_M) / 0.36)
+    colours *= np.exp((heights[:, None] - CANOPY_M) / 0.42)
 
     outlines = camera.pixels(corners)
     shown = np.flatnonzero(((outlines.max(axis=1) > -1) & (outlines.min(axis=1) - 1 < camera.size)).all(axis=1))
@@ -48,16 +48,16 @@ def _leaves(tillers: Tillers, number: int, ripeness: Array) -> Faces:
     midrib = node[:, None] + np.stack([reach * np.cos(angle), reach * np.sin(angle), lift], axis=-1)
     across = np.stack([-np.sin(angle), np.cos(angle), np.zeros_like(angle)], axis=-1)
 
-    yellowing = (ripeness[:, None] - 0.35 + 0.15 * number + 0.7 * tint**5).clip(0, 1)
-    facing = 0.7 + 0.6 * sun + 0.18 * np.cos(2 * np.pi * twist + 3 * along[1:])
+    yellowing = (ripeness[:, None] - 0.35 + 0.12 * number + 0.7 * tint**5).clip(0, 1)
+    facing = 0.68 + 0.36 * sun + 0.14 * np.cos(2 * np.pi * twist + 3 * along[1:])
     colours = (GREEN + yellowing * (YELLOW - GREEN))[:, None] * facing[..., None]
-    return _ribbon(midrib, across * ((0.0016 + 0.002 * width) * breadth)[..., None]), colours
+    return _ribbon(midrib, across * ((0.0022 + 0.0024 * width) * breadth)[..., None]), colours
 
 
 def _stems(tillers: Tillers) -> Faces:
     neck = tillers.ears - ear_axes(tillers) / 2
     line = np.stack([_on_stem(tillers, np.array(0.4)), _on_stem(tillers, np.array(0.15)), neck], axis=1)
-    return _ribbon(line, np.array([0.0002, 0.0002, 0])), np.tile(STEM, (len(line), 2, 1))
+    return _ribbon(line, np.array([0.0005, 0.0005, 0])), np.tile(STEM, (len(line), 2, 1))
 
 
 def _on_stem(tillers: Tillers, depth_m: Array) -> Array:

@@ -17,7 +17,7 @@ CANOPY_M = 0.8
 ROWS_PER_M = 5
 PLACES_PER_ROW_M = 160
 """With the rows, this caps the density at 800 ears/m²."""
-TRAITS = 32
+TRAITS = 37
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Stand:
         roots = np.column_stack([east + (row + 0.5) / ROWS_PER_M, north + (place + along) / PLACES_PER_ROW_M])
         # Tillers fan out from their row and jostle for light. Golden-ratio steps spread them in the same way.
         fan = 2 * ((place * 0.618034 + rng.random(ROWS_PER_M)[row] + 0.12 * jitter) % 1) - 1
-        ground = roots + np.outer(fan * (0.8 + 0.18 * fan**2) * 0.5 / ROWS_PER_M, [1, 0])
+        ground = roots + np.outer(fan * (0.62 + 0.36 * fan**2) * 0.5 / ROWS_PER_M, [1, 0])
         inside = ((ground >= bounds[:2]) & (ground < bounds[2:])).all(axis=1)
         kept = inside & (chance * len(row) < self.density(ground))
         height = CANOPY_M + rng.normal(0, 0.025, len(row))[kept] + 0.015 * self.waves(ground[kept], 0.6, stream=2)

@@ -1,0 +1,26 @@
+"""Work out something smooth at a few of a picture's pixels, and interpolate it over the rest."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fieldmap.core.arrays import Array, Points
+
+
+@dataclass(frozen=True)
+class Lattice:
+    width: int
+    height: int
+    step_px: int
+
+    def points(self) -> Points:
+        """Row by row, starting and ending just outside the picture so that its edges are interpolated too."""
+        x, y = np.meshgrid(*(np.arange(side // self.step_px + 3) - 0.5 for side in (self.width, self.height)))
+        return np.column_stack([x.ravel(), y.ravel()]) * self.step_px
+
+    def fill(self, values: Array) -> Array:
+        """From values at the points to values at every pixel."""
+        step = self.step_px
+        coarse = values.astype(np.float32).reshape(self.height // step + 3, self.width // step + 3, -1)
+        return cv2.resize(coarse, None, fx=step, fy=step)[step : step + self.height, step : step + self.width]
