@@ -8,7 +8,8 @@ from pathlib import Path
 
 from fieldmap.core.errors import FieldmapError
 
-LIKELY_ENCODINGS = ("utf_8", "gb18030", "cp1252", "utf_16")
+LIKELY_ENCODINGS = ("utf_8", "gb2312", "cp1252", "gb18030", "utf_16")
+"""Likeliest first. Nearly any bytes are valid GB 18030, so it follows Windows-1252, and its common subset leads."""
 MOST_ARCHIVE_MEMBERS = 10_000
 
 
@@ -25,8 +26,10 @@ def check_file(path: Path, most_mb: float) -> None:
 def decode(data: bytes, source: object, encodings: Sequence[str] = LIKELY_ENCODINGS) -> str:
     import charset_normalizer
 
-    # Tables are mostly digits and punctuation, which the library's usual threshold would take for noise.
-    match = charset_normalizer.from_bytes(data, cp_isolation=list(encodings), threshold=10).best()
+    # A table has too few words for the library's own ranking, which reads "°C" as a Chinese character.
+    matches = charset_normalizer.from_bytes(data, cp_isolation=list(encodings), threshold=10)
+    rank = {encoding: place for place, encoding in enumerate(LIKELY_ENCODINGS)}
+    match = min(matches, key=lambda m: (m.encoding != "utf_8", m.chaos, rank.get(m.encoding, 0)), default=None)
     if match is None or "\0" in str(match):
         raise FieldmapError(f"{source} is not text in UTF-8, UTF-16, GBK or Windows-1252. Save it as UTF-8.")
     return str(match).lstrip("\ufeff")

@@ -1,4 +1,4 @@
-"""Numbers, angles and column names as people type them."""
+"""Numbers, angles, dates and column names as people type them."""
 
 import datetime
 import math
@@ -16,20 +16,7 @@ _PART = r"(\d+(?:[.,]\d+)?)"
 _SECONDS = rf"(?:{_PART} ?(?:[\"”秒]|['′’]{{2}})?)?"
 _ANGLE = re.compile(rf"([+-]?){_PART} ?(?:[°度d: ] ?(?:{_PART} ?(?:['′’分m: ] ?{_SECONDS})?)?)?")
 _HEMISPHERE = re.compile(r"[NSEW]|[北南]纬?|[东西]经?")
-_MONTHS = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = re.compile(r"[t ,]+\d{1,2}[:时].*")
 
 
@@ -161,8 +148,7 @@ def _date_readings(given: object) -> dict[str, datetime.date]:
         text = str(datetime.date(1899, 12, 30) + datetime.timedelta(int(text[:5])))
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)(\.0)?$", r"\1-\2-\3", text)
     parts = re.findall(r"\d+", text)
-    words = [word for word in re.findall(r"[a-z]+", text) if len(word) > 2]
-    months = [str(number) for word in words for number, name in enumerate(_MONTHS, 1) if name.startswith(word)]
+    months = [str(_MONTHS.index(word[:3]) + 1) for word in re.findall("[a-z]+", text) if word[:3] in _MONTHS]
     if len(parts) + len(months) != 3 or len(months) > 1:
         return {}
     if months:
