@@ -28,3 +28,15 @@ ObjectsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Write 
 MinScoreOption = Annotated[
     float | None, typer.Option(metavar="S", min=0, max=1, help="List objects from this score. Counts do not change.")
 ]
+InputArgument = Annotated[Path, typer.Argument(metavar="INPUT", help="A folder of photos, or a GeoTIFF orthomosaic.")]
+CanopyOption = Annotated[float | None, typer.Option(metavar="M", help="From the soil to the counted surface.")]
+PositionsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Corrected camera positions, such as PPK.")]
+TerrainOption = Annotated[Path | None, typer.Option(metavar="FILE", help="A GeoTIFF of the soil's ellipsoidal height.")]
+BandsOption = Annotated[str | None, typer.Option(metavar="R,G,B", help="An orthomosaic's colour bands, from 1.")]
+
+
+def parse_bands(text: str | None) -> tuple[int, ...] | None:
+    try:
+        return tuple(map(int, text.replace("，", ",").split(","))) if text else None
+    except ValueError as error:
+        raise typer.BadParameter("Give three band numbers, such as 3,2,1.", param_hint="--bands") from error

@@ -9,7 +9,7 @@ from fieldmap.cli import commands
 from fieldmap.cli.app import app
 from fieldmap.core.errors import FieldmapError
 
-TRAINING_PACKAGES = {"torch", "onnx", "nncf", "sklearn", "safetensors", "huggingface_hub"}
+TRAINING_PACKAGES = {"torch", "onnx", "onnxruntime", "nncf", "sklearn", "safetensors", "huggingface_hub"}
 
 for module in pkgutil.iter_modules(commands.__path__):
     importlib.import_module(f"{commands.__name__}.{module.name}")

@@ -30,6 +30,8 @@ class Grid:
     @staticmethod
     def extent(area: shapely.Geometry, cell_m: float) -> tuple[Array, tuple[int, int]]:
         """The first column and row, and how many there are of each."""
+        if area.is_empty:
+            return np.zeros(2, int), (1, 1)
         first, last = np.floor(np.reshape(area.bounds, (2, 2)) / cell_m).astype(int)
         columns, rows = (int(count) for count in last - first + 1)
         if columns * rows > MOST_CELLS:

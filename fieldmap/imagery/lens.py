@@ -56,6 +56,12 @@ class Lens:
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * [self.width, self.height]
         return np.vstack([corners[side] + steps * (corners[side + 1] - corners[side]) for side in range(4)])
 
+    def is_sound(self) -> bool:
+        """Whether the distortion can be undone out to the corners."""
+        edge = self.outline(2)
+        with np.errstate(all="ignore"):
+            return bool(abs(self.pixels(self.rays(edge)) - edge).max() < 1)
+
     def _distort(self, rays: Points) -> Array:
         k1, k2, p1, p2, k3 = self.distortion
         x, y = rays[:, 0], rays[:, 1]

@@ -1,5 +1,6 @@
 """Ground seen from straight above at an even resolution, and what it can be read from."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -56,6 +57,11 @@ class Needs:
     """Ground beyond an image's share that the crop looks at."""
     upsample: bool = True
     """If false, imagery coarser than `working_gsd_mm` keeps its own resolution."""
+
+    @classmethod
+    def of_bare_ground(cls) -> "Needs":
+        """For looking at a flight with no crop in mind: any resolution will do."""
+        return cls(1, math.inf, sharp_at_mm=4, surface_m=0, surface_sd_m=0, margin_m=0, upsample=False)
 
     def gsd_for(self, source_gsd_mm: float) -> float:
         return self.working_gsd_mm if self.upsample else max(self.working_gsd_mm, source_gsd_mm)

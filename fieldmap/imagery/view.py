@@ -22,6 +22,16 @@ class Attitude:
     pitch: float = -90
     roll: float = 0
 
+    @classmethod
+    def of_airframe(cls, yaw: float, pitch: float, roll: float) -> "Attitude":
+        """For a camera fixed to look down from an aircraft with these angles, the top of the picture forward."""
+        right, belly, _ = cls(yaw, pitch, roll).rotation.T
+        if math.hypot(*belly[:2]) < 1e-6:
+            return cls(yaw)
+        level = cls(math.degrees(math.atan2(belly[0], belly[1])), math.degrees(math.asin(belly[2])))
+        along_right, along_down, _ = right @ level.rotation
+        return cls(level.yaw, level.pitch, math.degrees(math.atan2(along_down, along_right)))
+
     @functools.cached_property
     def rotation(self) -> Array:
         """Turns the camera's right, down and forward into east, north and up."""

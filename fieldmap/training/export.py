@@ -1,7 +1,6 @@
 """From a trained torch network to the ONNX file that fieldmap runs."""
 
 import copy
-import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,6 @@ from torch import Tensor, nn
 
 from fieldmap.core.arrays import Array
 
-os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # NNCF reports its use otherwise
 
 
 class _FromBytes(nn.Module):

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fieldmap.core.arrays import Array, Pixels
-from fieldmap.core.errors import FieldmapError
+from fieldmap.core.errors import FieldmapError, UnusableImage
+from fieldmap.imagery.decode import decode, resample
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,8 @@ class LabelledPhoto:
 
     def resampled(self, gsd_mm: float) -> "LabelledPhoto":
         size = np.array(self.image.shape[1::-1])
-        new_size = np.round(size * self.gsd_mm / gsd_mm).astype(int)
-        image = cv2.resize(self.image, tuple(new_size), interpolation=cv2.INTER_AREA)
-        return replace(self, image=image, boxes=self.boxes * np.tile(new_size / size, 2), gsd_mm=gsd_mm)
+        image = resample(self.image, self.gsd_mm / gsd_mm)
+        return replace(self, image=image, boxes=self.boxes * np.tile(image.shape[1::-1] / size, 2), gsd_mm=gsd_mm)
 
     def square(self, size_px: int, rng: np.random.Generator) -> "LabelledPhoto":
         """A random square of the photo, padded with black, and the boxes centred in it."""
@@ -47,7 +47,10 @@ def read_labelled(folder: Path, split: str, gsd_mm: float) -> list[LabelledPhoto
     }
     photos = []
     for name, site in table.loc[table.split == split, ["image", "site"]].itertuples(index=False):
-        image = cv2.imread(str(folder / "images" / name))
+        try:
+            image = decode(folder / "images" / name)
+        except UnusableImage as error:
+            raise FieldmapError(f"{folder / 'images' / name}: {error}") from error
         photos.append(LabelledPhoto(name, site, image, boxes.get(name, np.zeros((0, 4))), gsd_mm))
     if not photos:
         raise FieldmapError(f"{folder / 'images.csv'} lists no photo whose split is '{split}'. Add some.")

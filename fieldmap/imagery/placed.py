@@ -1,0 +1,71 @@
+"""A photo with its place on the ground, as a source of patches."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import shapely
+
+from fieldmap.core.arrays import Points
+from fieldmap.imagery.decode import decode
+from fieldmap.imagery.frame import move
+from fieldmap.imagery.lens import Lens
+from fieldmap.imagery.patch import Needs, Patch, lay_out
+from fieldmap.imagery.quality import judge
+from fieldmap.imagery.view import Attitude, View
+
+STEP_PX = 32
+"""Rays are traced this far apart, and interpolated between."""
+
+
+@dataclass(frozen=True)
+class PlacedPhoto:
+    path: Path
+    digest: str
+    view: View
+    scale_sd: float
+
+    @property
+    def gsd_mm(self) -> float:
+        return self.view.gsd_mm
+
+    @property
+    def centre(self) -> Points:
+        return self.view.nadir
+
+    def countable(self) -> shapely.Geometry:
+        return self.view.countable()
+
+    def read(self, area: shapely.Geometry, needs: Needs) -> Patch:
+        view, gsd_mm = self.view, needs.gsd_for(self.gsd_mm)
+        image = decode(self.path, shrink=1.05 * gsd_mm / self.gsd_mm)
+        scale = np.array(image.shape[1::-1]) / [view.lens.width, view.lens.height]
+        judge(image, needs.sharp_at_mm / self.gsd_mm * scale[0])
+        if (shrink := gsd_mm / self.gsd_mm * scale[0]) > 2:  # remapping would skip pixels
+            image = cv2.resize(image, None, fx=1 / int(shrink), fy=1 / int(shrink), interpolation=cv2.INTER_AREA)
+            scale /= int(shrink)
+
+        seen = view.footprint()
+        transform, (width, height) = lay_out(area.intersection(seen), view.attitude.rotation[:2, 0], gsd_mm)
+        x, y = np.meshgrid(*((np.arange(size // STEP_PX + 3) - 0.5) * STEP_PX for size in (width, height)))
+        pixels = view.to_pixels(move(np.column_stack([x.ravel(), y.ravel()]), transform)) * scale - 0.5
+        traced = pixels.astype(np.float32).reshape(*x.shape, 2)
+        patch = np.empty((height, width, 3), np.uint8)
+        for band in range(0, len(traced) - 2, 8):  # in bands, so that the lookup table stays in the cache
+            rows = patch[band * STEP_PX : (band + 8) * STEP_PX]
+            if len(rows):
+                lookup = cv2.resize(traced[band : band + 10], None, fx=STEP_PX, fy=STEP_PX)
+                rows[:] = cv2.remap(image, lookup[STEP_PX:, STEP_PX:][: len(rows), :width], None, cv2.INTER_LINEAR)
+        return Patch(patch, transform, seen, self.gsd_mm, (view.east, view.north, view.distance_m))
+
+    def describe(self) -> dict[str, Any]:
+        return asdict(self) | {"kind": "photo", "path": str(self.path)}
+
+    @classmethod
+    def restore(cls, described: dict[str, Any]) -> "PlacedPhoto":
+        view = described["view"]
+        lens = Lens(**view["lens"] | {"distortion": tuple(view["lens"]["distortion"])})
+        view = View(**view | {"lens": lens, "attitude": Attitude(**view["attitude"])})
+        return cls(Path(described["path"]), described["digest"], view, described["scale_sd"])

@@ -1,0 +1,78 @@
+"""Opening whatever imagery the user gave."""
+
+import datetime
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import shapely
+
+from fieldmap.core.arrays import Points
+from fieldmap.core.errors import UnusableImage
+from fieldmap.core.parallel import Progress, silent
+from fieldmap.imagery.flight import PhotoFlight
+from fieldmap.imagery.frame import Frame
+from fieldmap.imagery.listing import Placement
+from fieldmap.imagery.patch import Needs, Source
+from fieldmap.imagery.placed import PlacedPhoto
+from fieldmap.imagery.tags import read_tags
+
+
+class Imagery(Protocol):
+    """A folder of photos or an orthomosaic."""
+
+    @property
+    def path(self) -> Path: ...
+    @property
+    def lonlat(self) -> Points: ...
+    @property
+    def frame(self) -> Frame: ...
+    @property
+    def date(self) -> datetime.date | None: ...
+
+    def place(
+        self,
+        needs: Needs,
+        canopy_m: float | None = None,
+        area: shapely.Geometry | None = None,
+        progress: Progress = silent,
+        most_pairs: int | None = None,
+    ) -> Placement: ...
+
+
+@dataclass(frozen=True)
+class Aids:
+    """What the user can add to imagery whose own tags fall short."""
+
+    positions: Path | None = None
+    """A table of corrected camera positions."""
+    terrain: Path | None = None
+    """A GeoTIFF of the soil's ellipsoidal height."""
+    bands: tuple[int, ...] | None = None
+    """An orthomosaic's red, green and blue bands, counted from 1."""
+
+
+def open_imagery(path: Path, aids: Aids | None = None, progress: Progress = silent) -> Imagery:
+    path, aids = path.resolve(), aids or Aids()
+    if path.is_file() and path.suffix.lower() in (".tif", ".tiff") and not _is_photo(path):
+        from fieldmap.imagery.ortho import Orthomosaic  # rasterio takes a tenth of a second to import
+
+        return Orthomosaic.open(path, aids.bands)
+    return PhotoFlight.open(path, aids.positions, aids.terrain, progress)
+
+
+def restore(described: dict[str, Any]) -> Source:
+    """The source that `Source.describe` recorded."""
+    if described["kind"] == "photo":
+        return PlacedPhoto.restore(described)
+    from fieldmap.imagery.ortho import OrthoBlock
+
+    return OrthoBlock.restore(described)
+
+
+def _is_photo(path: Path) -> bool:
+    try:
+        tags = read_tags(path)
+    except UnusableImage:
+        return False
+    return not tags.georeferenced and ("gpslatitude" in tags.exif or "gpslatitude" in tags.xmp)

@@ -1,0 +1,1 @@
+"""The farm's GeoPackage. Nothing else writes to it."""

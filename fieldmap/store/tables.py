@@ -1,0 +1,133 @@
+"""The tables that every store has, whatever its crops."""
+
+from collections.abc import Iterable
+
+from fieldmap.core.layers import RESULT_KEY, Column, Layer
+
+FORMAT_VERSION = 1
+
+_FLIGHT, _FIELD, _FIELD_ID = RESULT_KEY
+_CROP = Column("crop", "TEXT", "The crop")
+_SEASON = Column("season", "INTEGER", "The year of the flight")
+_DATE = Column("date", "DATE", "The day of the flight")
+_GSD = Column("gsd_mm", "REAL", "Ground size of a pixel at the image's centre", "mm")
+_ORIGIN = (
+    Column("origin_lon", "REAL", "Longitude of the origin of its metric plane", "°"),
+    Column("origin_lat", "REAL", "Latitude of the origin of its metric plane", "°"),
+)
+
+ABOUT = Layer(
+    "fieldmap",
+    "The store's format version, and which layers hold results",
+    None,
+    (Column("key", "TEXT", "format_version, or result_layer"), Column("value", "TEXT", "Its value")),
+)
+FIELDS = Layer(
+    "fields",
+    "Field boundaries, with the attributes of the user's file",
+    "MultiPolygon",
+    (_FIELD, _FIELD_ID, Column("area_m2", "REAL", "Area inside the boundary", "m²"), *_ORIGIN),
+)
+
+# What the user entered. No run deletes these.
+SEASONS = Layer(
+    "seasons",
+    "What the user has said of each field's crop in each year",
+    None,
+    (_FIELD_ID, _CROP, _SEASON, Column("settings", "TEXT", "Variety, dates, ear mass and so on, as JSON")),
+)
+LEFT_OUT = Layer(
+    "left_out",
+    "Ground that the user has left out of a season's results",
+    "MultiPolygon",
+    (_FIELD_ID, _SEASON, Column("reason", "TEXT", "Why, such as lodging")),
+)
+
+# What each run recorded.
+FLIGHTS = Layer(
+    "flights",
+    "What made each flight's results",
+    None,
+    (
+        _FLIGHT,
+        _DATE,
+        Column("input", "TEXT", "The folder or file that was analysed"),
+        *_ORIGIN,
+        Column("version", "TEXT", "The version of fieldmap"),
+        Column("made_at", "TEXT", "When the run finished, in ISO 8601"),
+        Column("options", "TEXT", "The run's options, as JSON"),
+    ),
+)
+FLIGHT_FIELDS = Layer(
+    "flight_fields",
+    "The boundary, model and settings that each flight used for each field",
+    "MultiPolygon",
+    (
+        _FLIGHT,
+        _FIELD_ID,
+        _CROP,
+        _SEASON,
+        Column("cell_m", "REAL", "Side of a map cell", "m"),
+        Column("settings", "TEXT", "The season's settings that the results rest on, as JSON"),
+        Column("model", "TEXT", "The model's name and digest"),
+        Column("card", "TEXT", "The model's card, as JSON"),
+    ),
+)
+PHOTOS = Layer(
+    "photos",
+    "Every file of each flight, with its footprint where it could be placed",
+    "MultiPolygon",
+    (
+        _FLIGHT,
+        Column("photo", "TEXT", "File name"),
+        Column("path", "TEXT", "Path within the flight's folder"),
+        Column("digest", "TEXT", "Identifies the file's content"),
+        Column("taken", "TEXT", "The camera's time, in ISO 8601"),
+        Column("camera", "TEXT", "Camera model"),
+        Column("rtk", "TEXT", "RTK status: fixed, float or none"),
+        _GSD,
+        Column("height_m", "REAL", "Distance from the camera to the counted surface", "m"),
+        Column("height_source", "TEXT", "parallax, laser, terrain, takeoff, usual or orthomosaic"),
+        Column("scale_sd_pct", "REAL", "Standard error of lengths on the ground", "%"),
+        Column("yaw_correction_deg", "REAL", "Added to a wrong yaw", "°"),
+        Column("status", "TEXT", "used or skipped"),
+        Column("reason", "TEXT", "Why it was skipped"),
+    ),
+)
+OBSERVATIONS = Layer(
+    "observations",
+    "The ground that each image counted, and what it found there. Layers are rebuilt from these",
+    "MultiPolygon",
+    (
+        _FLIGHT,
+        _CROP,
+        _GSD,
+        Column("scale_sd", "REAL", "Relative standard error of lengths"),
+        Column("source", "TEXT", "The image's path, digest and pose, as JSON"),
+        Column("judged", "BLOB", "The part that could be judged, as WKB; empty if all of it"),
+        Column("thumbnail", "BLOB", "A JPEG of the geometry's bounding box"),
+        Column("arrays", "BLOB", "The detections, as NumPy arrays"),
+    ),
+)
+
+BASE = (ABOUT, FIELDS, SEASONS, LEFT_OUT, FLIGHTS, FLIGHT_FIELDS, PHOTOS, OBSERVATIONS)
+
+
+def summary_layer(figures: Iterable[Column]) -> Layer:
+    """`field_summary`, with the crops' own columns."""
+    columns = (
+        *RESULT_KEY,
+        _CROP,
+        _SEASON,
+        _DATE,
+        Column("variety", "TEXT", "The variety"),
+        Column("area_m2", "REAL", "Area of the field, less its margin and the ground left out", "m²"),
+        Column("observed_m2", "REAL", "Ground that was photographed and counted", "m²"),
+        Column("unjudged_m2", "REAL", "Ground that was photographed but could not be judged", "m²"),
+        *figures,
+        Column("unverified", "BOOLEAN", "True if a figure comes from a model never scored on real photos"),
+        Column("note", "TEXT", "What limits the figures, or why there are none"),
+        Column("budget", "TEXT", "Each figure's standard errors by cause, as JSON"),
+    )
+    unique = {column.name: column for column in columns}
+    return Layer("field_summary", "One row for each flight and field", "MultiPolygon", tuple(unique.values()))

@@ -1,0 +1,118 @@
+"""Writing a counted flight into the store."""
+
+import datetime
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import shapely
+
+from fieldmap import __version__
+from fieldmap.fields.coverage import flown_area
+from fieldmap.fields.field import Field
+from fieldmap.fields.grid import default_cell_m
+from fieldmap.imagery.listing import Listing
+from fieldmap.imagery.sources import Imagery
+from fieldmap.models.model import Model
+from fieldmap.store.checkpoints import Checkpoints
+from fieldmap.store.fields import put_fields, put_season
+from fieldmap.store.flights import flight_name, remove_flight
+from fieldmap.store.observations import add_observation
+from fieldmap.store.store import Store
+from fieldmap.store.tables import FLIGHT_FIELDS, FLIGHTS, PHOTOS
+from fieldmap.survey.observe import Task
+from fieldmap.survey.request import Request
+from fieldmap.survey.targets import FLOWN_AREA, Target, inside_margin, season_of
+
+
+@dataclass(frozen=True)
+class Counted:
+    """A flight after its images were observed."""
+
+    imagery: Imagery
+    fields: Sequence[Field]
+    """All that the boundary file holds."""
+    targets: Sequence[Target]
+    models: Mapping[str, Model]
+    tasks: Sequence[Task]
+    done: Checkpoints
+    listings: Mapping[Path, Listing]
+
+
+def record(store: Store, request: Request, counted: Counted) -> str:
+    """Replace or add the flight, and return its name."""
+    imagery, frame = counted.imagery, counted.imagery.frame
+    date = request.date or imagery.date
+    digests = {listing.digest for listing in counted.listings.values() if listing.digest}
+    flight = flight_name(store, imagery.path, digests, date, request.flight)
+    remove_flight(store, flight)
+    store.add(
+        FLIGHTS.name,
+        flight=flight,
+        date=date and date.isoformat(),
+        input=str(imagery.path),
+        origin_lon=frame.lon,
+        origin_lat=frame.lat,
+        version=__version__,
+        made_at=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        options=request.to_json(),
+    )
+    _record_photos(store, flight, imagery, list(counted.listings.values()))
+    shares: dict[str, list[shapely.Geometry]] = {}
+    for task in counted.tasks:
+        observation, source = counted.done[task.key], task.source
+        columns = {"flight": flight, "crop": task.crop, "gsd_mm": source.gsd_mm, "scale_sd": source.scale_sd}
+        add_observation(store, observation, source.describe(), **columns)
+        shares.setdefault(task.crop, []).append(shapely.make_valid(frame.project(shapely.from_wkb(observation.share))))
+    _record_fields(store, request, counted, flight, {crop: shapely.STRtree(seen) for crop, seen in shares.items()})
+    return flight
+
+
+def _record_fields(
+    store: Store, request: Request, counted: Counted, flight: str, shares: Mapping[str, shapely.STRtree]
+) -> None:
+    frame, season = counted.imagery.frame, season_of(request, counted.imagery)
+    seen: list[tuple[Target, Field, shapely.Geometry]] = []
+    for target in counted.targets:
+        tree = shares.get(target.crop.name, shapely.STRtree([]))
+        if target.field is None:
+            flown = flown_area(tree.geometries)
+            field = Field(FLOWN_AREA, frame.unproject(flown), named=False)
+            seen.append((target, field, inside_margin(flown, request.margin_m)))
+        else:
+            near = (tree.geometries[index] for index in tree.query(target.area, "intersects"))
+            if any(share.intersection(target.area).area > 0.01 for share in near):
+                seen.append((target, target.field, target.area))
+
+    fields = counted.fields or [field for _, field, _ in seen]
+    ids = {field.name: stored.id for field, stored in zip(fields, put_fields(store, fields), strict=True)}
+    for target, field, area in seen:
+        model = counted.models[target.crop.name]
+        put_season(store, ids[field.name], target.crop.name, season, target.settings)
+        store.add(
+            FLIGHT_FIELDS.name,
+            geometry=frame.unproject(area),
+            flight=flight,
+            field_id=ids[field.name],
+            crop=target.crop.name,
+            season=season,
+            cell_m=request.cell_m or default_cell_m(area.area),
+            settings=json.dumps(target.settings, ensure_ascii=False),
+            model=f"{model.folder.name} {model.digest}",
+            card=json.dumps(model.card, ensure_ascii=False),
+        )
+
+
+def _record_photos(store: Store, flight: str, imagery: Imagery, listings: Sequence[Listing]) -> None:
+    folder = imagery.path if imagery.path.is_dir() else imagery.path.parent
+    rows = {
+        "geometry": imagery.frame.unproject([listing.footprint for listing in listings]),
+        "photo": [listing.path.name for listing in listings],
+        "path": [listing.path.relative_to(folder).as_posix() for listing in listings],
+        "taken": [listing.taken and listing.taken.isoformat() for listing in listings],
+    }
+    for column in PHOTOS.columns:
+        if column.name not in (*rows, "flight"):
+            rows[column.name] = [getattr(listing, column.name) for listing in listings]
+    store.insert(PHOTOS.name, rows, flight=flight)

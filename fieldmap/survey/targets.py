@@ -1,0 +1,109 @@
+"""The fields that a flight is to be counted in, each with its crop and settings."""
+
+import datetime
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import shapely
+
+from fieldmap import crops
+from fieldmap.core.errors import FieldmapError
+from fieldmap.crops.base import Crop
+from fieldmap.fields.boundaries import read_fields
+from fieldmap.fields.field import Field
+from fieldmap.fields.grid import Grid, default_cell_m
+from fieldmap.fields.shapes import polygons_of
+from fieldmap.imagery.sources import Imagery
+from fieldmap.store import opening
+from fieldmap.store.fields import StoredField, recognise, seasons_of, stored_fields
+from fieldmap.survey import seasons
+from fieldmap.survey.request import Request
+
+log = logging.getLogger(__name__)
+FLOWN_AREA = "Flown area"
+NEAR_M = 300
+
+
+@dataclass(frozen=True)
+class Target:
+    field: Field | None
+    """None stands for wherever the flight went."""
+    area: shapely.Geometry | None
+    """The field less its margin, in the flight's frame."""
+    crop: Crop
+    settings: dict[str, Any]
+
+
+def season_of(request: Request, imagery: Imagery) -> int:
+    date = request.date or imagery.date
+    return (date or datetime.date.fromtimestamp(imagery.path.stat().st_mtime)).year
+
+
+def given_fields(request: Request) -> list[Field]:
+    fields = read_fields(request.fields) if request.fields else []
+    return seasons.with_table(fields, request.seasons) if request.seasons and fields else fields
+
+
+def choose_targets(request: Request, imagery: Imagery, fields: Sequence[Field]) -> list[Target]:
+    """Those of the fields near the imagery. With none given, the store's fields, or else the flown area."""
+    known: list[StoredField] = []
+    stored: dict[int, dict[str, dict[str, Any]]] = {}
+    if opening.exists(request.out):
+        with opening.reading(request.out) as store:
+            known = stored_fields(store)
+            stored = {field.id: seasons_of(store, field.id, season_of(request, imagery)) for field in known}
+
+    if request.fields:
+        fields = _near(fields, imagery, NEAR_M)
+    else:
+        fields = [one.field for one in known if not one.field.name.startswith(FLOWN_AREA)]
+        fields = _near(seasons.with_table(fields, request.seasons) if request.seasons else fields, imagery, 0)
+        if not fields:
+            if not request.crop:
+                raise FieldmapError("The crop is not known. Give --crop, or --fields with a crop column.")
+            crop = crops.get_crop(request.crop)
+            return [Target(None, None, crop, seasons.merge(crop, _from_options(request, [crop])[crop.name]))]
+
+    earlier = [stored[match.id] if match else {} for match in recognise(known, fields)]
+    chosen = [seasons.choose_crop(field, request.crop, list(past)) for field, past in zip(fields, earlier, strict=True)]
+    if fields and not any(chosen):
+        crops.get_crop(seasons.stated_crop(fields[0]) or "")  # raises, naming the crops that can be mapped
+    options = _from_options(request, [crop for crop in chosen if crop])
+    folders = [path.parent for path in (request.seasons, request.fields) if path]
+    targets, frame = [], imagery.frame
+    for field, past, found in zip(fields, earlier, chosen, strict=True):
+        if found is None:
+            log.warning("'%s' is left out: fieldmap does not map %s.", field.name, seasons.stated_crop(field))
+            continue
+        layers = past.get(found.name, {}), seasons.from_attributes(found, field, folders), options[found.name]
+        area = inside_margin(polygons_of(shapely.make_valid(frame.project(field.boundary))), request.margin_m)
+        if area.is_empty:
+            raise FieldmapError(f"A margin of {request.margin_m:g} m leaves nothing of '{field.name}'. Give less.")
+        Grid.extent(area, request.cell_m or default_cell_m(area.area))  # refuses too many cells before the long part
+        targets.append(Target(field, area, found, seasons.merge(found, *layers)))
+    return targets
+
+
+def inside_margin(area: shapely.Geometry, margin_m: float) -> shapely.Geometry:
+    return area.buffer(-margin_m, join_style="mitre") if margin_m else area
+
+
+def _near(fields: Sequence[Field], imagery: Imagery, within_m: float) -> list[Field]:
+    lonlat = imagery.lonlat
+    within_deg = within_m / 111_000 / np.cos(np.radians(imagery.frame.lat))
+    flown = shapely.MultiPoint(lonlat).convex_hull
+    return [field for field in fields if shapely.dwithin(flown, field.boundary, within_deg)]
+
+
+def _from_options(request: Request, chosen: Sequence[Crop]) -> dict[str, dict[str, Any]]:
+    """The command's settings for each crop. One that no crop here takes is a mistake."""
+    by_name = {crop.name: crop for crop in chosen}
+    known = {setting.name for crop in chosen for setting in seasons.settings_of(crop)}
+    for name, value in request.settings.items():
+        if chosen and name not in known and value is not None and value is not False:
+            option = "--" + name.replace("_", "-")
+            raise FieldmapError(f"{option} does not apply to {' or '.join(by_name)}. Leave it out, or check --crop.")
+    return {name: seasons.parse_settings(crop, request.settings) for name, crop in by_name.items()}
