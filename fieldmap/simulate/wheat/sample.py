@@ -74,7 +74,7 @@ def write_sample(flights: Path, fields: Path) -> None:
     table.to_file(fields / "wheat.geojson", RFC7946="YES", COORDINATE_PRECISION=9)
 
     views = [view for field in FIELDS for view in field.views()]
-    Drone(surface_m=CANOPY_M, quality=60).fly(flights / "wheat", views, _photograph)
+    Drone(surface_m=CANOPY_M, quality=55).fly(flights / "wheat", views, _photograph)
 
 
 def _photograph(view: View) -> Pixels:
