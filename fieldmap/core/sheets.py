@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,20 +21,20 @@ Rows = Iterator[tuple[int, list[object]]]
 """Each row with its line number."""
 
 
-def read_sheets(path: Path) -> Generator[Rows]:
-    """The ways to read the file: each visible sheet of a workbook, or a text file split by each usual separator."""
+def read_sheets(path: Path) -> Iterator[tuple[Rows, bool]]:
+    """The ways to read the file, each with whether it is text: a workbook's visible sheets, or each usual separator."""
     check_file(path, MOST_MB)
     data = path.read_bytes()
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise FieldmapError(f"{path} is an old Excel file, or has a password. Save it as .xlsx or CSV, without one.")
     if data.startswith(b"PK\x03\x04"):
-        yield from _worksheets(path, data)
+        yield from ((rows, False) for rows in _worksheets(path, data))
         return
     text = decode(data, path).rstrip("\x1a")
     for separator in "\t;,|":
-        yield _split(path, text, separator)
-    yield _split(path, text.replace("，", ",").replace("；", ","), ",")
-    yield _split(path, re.sub(r"[ \t\u3000]+", " ", text), " ")
+        yield _split(path, text, separator), True
+    yield _split(path, text.replace("，", ",").replace("；", ","), ","), True
+    yield _split(path, re.sub(r"[ \t\u3000]+", " ", text), " "), True
 
 
 def _split(path: Path, text: str, separator: str) -> Rows:
@@ -72,11 +72,15 @@ def _worksheets(path: Path, data: bytes) -> Iterator[Rows]:
 
 def _cells(path: Path, sheet: Any) -> Rows:
     sheet.reset_dimensions()  # Some programs state a wrong size.
+    seen = 0
     try:
         for line, cells in enumerate(sheet.iter_rows(), 1):
-            if line > 2**20:
-                raise ValueError("more rows than a sheet can have")
+            seen += len(cells) + 1
+            if seen > 2 * MOST_CELLS:  # Formatted but empty cells cost time too.
+                raise too_large(path)
             yield line, [_shown(cell) for cell in cells[: MOST_COLUMNS + 1]]
+    except FieldmapError:
+        raise
     except Exception as error:
         raise _damaged(path) from error
 
@@ -86,6 +90,13 @@ def _shown(cell: Any) -> object:
     if isinstance(cell.value, int | float) and cell.number_format.endswith("%"):
         return round(cell.value * 100, 10)
     return cell.value
+
+
+def too_large(path: Path) -> FieldmapError:
+    return FieldmapError(
+        f"{path} is over the limit of {MOST_ROWS:,} rows, {MOST_COLUMNS} columns or {MOST_CELLS:,} cells. "
+        "Copy what is needed to a new file."
+    )
 
 
 def _damaged(path: Path) -> FieldmapError:

@@ -14,12 +14,16 @@ import numpy as np
 
 from fieldmap.core.arrays import Array
 from fieldmap.core.errors import FieldmapError
-from fieldmap.core.sheets import MOST_CELLS, MOST_COLUMNS, MOST_ROWS, Rows, read_sheets
+from fieldmap.core.sheets import MOST_CELLS, MOST_COLUMNS, MOST_ROWS, Rows, read_sheets, too_large
 from fieldmap.core.values import BadValue, column_key, decimal_mark, parse_dates, parse_degrees, parse_numbers, shorten
 
 Aliases = Mapping[str, Sequence[str]]
 """For each column's name, the other headers that it may have, best first."""
 HEADER_WITHIN_ROWS = 100
+_TOTAL = re.compile(r"(?i:totals?|sum|average|mean|合 *计|总 *计|小 *计|平均值?)[:：]?")
+_UNIT = re.compile(
+    r"[(（\[].{0,20}[)）\]]|[°º] ?[CF]?|℃|%|-|[cmk]?m|k?g|ha|deg(rees| ?[CF])?|(?i:[ymd]{2,4}[-/.][-/.ymd]+)"
+)
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ def read_table(path: Path, required: Aliases, optional: Aliases = MappingProxyTy
     keys = {name: [column_key(alias) for alias in (name, *aliases)] for name, aliases in wanted.items()}
     nearest: tuple[list[str], list[str]] = (list(required), [])
     unreadable = None
-    for rows in read_sheets(path):
+    for rows, is_text in read_sheets(path):
         try:
             for _, cells in itertools.islice(rows, HEADER_WITHIN_ROWS):
                 header = [_as_text(cell) for cell in cells[: MOST_COLUMNS + 1]]
@@ -100,7 +104,7 @@ def read_table(path: Path, required: Aliases, optional: Aliases = MappingProxyTy
         except FieldmapError as error:
             unreadable = error
             continue
-        return _gather(path, header, places, rows)
+        return _gather(path, header, places, rows, is_text)
     if unreadable and len(nearest[0]) == len(required):
         raise unreadable
     names = " or for ".join(f"{name} ({', '.join(wanted[name]) or name})" for name in nearest[0] or wanted)
@@ -111,7 +115,8 @@ def read_table(path: Path, required: Aliases, optional: Aliases = MappingProxyTy
 def _find_columns(header: list[str], keys: Mapping[str, list[str]]) -> dict[str, list[int]]:
     """The columns that fit each name best. Brackets count first, as in "Temp (max)", then are taken for a unit."""
     places: dict[str, list[int]] = {}
-    short = [text[:200] for text in header]
+    # A cell that still holds a separator is several headers, split the wrong way.
+    short = ["" if re.search(r"^[^(（\[]*[,;\t|，]", text[:200]) else text[:200] for text in header]
     for spell in (lambda text: re.sub(r"\W", "", text), str, lambda text: re.split(r"[/／°℃]", text)[0]):
         taken = {index for found in places.values() for index in found}
         spelled = {index: column_key(spell(text)) for index, text in enumerate(short) if text and index not in taken}
@@ -123,15 +128,15 @@ def _find_columns(header: list[str], keys: Mapping[str, list[str]]) -> dict[str,
     return places
 
 
-def _gather(path: Path, header: list[str], places: dict[str, list[int]], rows: Rows) -> Table:
+def _gather(path: Path, header: list[str], places: dict[str, list[int]], rows: Rows, is_text: bool) -> Table:
     width = len(header)
     lines, body = [], []
     for line, cells in rows:
         texts = [_as_text(cell) for cell in cells]
-        if not any(texts) or texts == header or (texts[0].startswith("#") and not any(texts[1:])):
+        if texts == header or _holds_no_data(list(filter(None, texts)), under_header=not body):
             continue
         # A workbook's notes may lie beside the table, but in a text file an extra value has shifted the others.
-        if any(texts[width:]) and all(isinstance(cell, str) for cell in cells):
+        if is_text and any(texts[width:]):
             raise FieldmapError(
                 f"{path}, line {line}: there are more values than headers. "
                 "Write decimals with a point, and put quotes around text that holds the separator."
@@ -139,10 +144,7 @@ def _gather(path: Path, header: list[str], places: dict[str, list[int]], rows: R
         lines.append(line)
         body.append(cells[:width] + [None] * (width - len(cells)))
         if len(body) > MOST_ROWS or width > MOST_COLUMNS or len(body) * width > MOST_CELLS:
-            raise FieldmapError(
-                f"{path} is over the limit of {MOST_ROWS:,} rows, {MOST_COLUMNS} columns or {MOST_CELLS:,} cells. "
-                "Keep only what is needed."
-            )
+            raise too_large(path)
     if not body:
         raise FieldmapError(f"{path} has headers but no rows. Fill it in, and save it again.")
     columns = [list(column) for column in zip(*body, strict=True)]
@@ -158,6 +160,13 @@ def _gather(path: Path, header: list[str], places: dict[str, list[int]], rows: R
         {name: columns[found[0]] for name, found in places.items()},
         {text: list(map(_as_text, columns[index])) for index, text in enumerate(header) if text and index not in taken},
     )
+
+
+def _holds_no_data(filled: list[str], under_header: bool) -> bool:
+    """An empty row, a comment, a total, or the columns' units."""
+    if not filled or (len(filled) == 1 and filled[0].startswith("# ")):
+        return True
+    return bool(_TOTAL.fullmatch(filled[0])) or (under_header and all(map(_UNIT.fullmatch, filled)))
 
 
 def _as_text(cell: object) -> str:

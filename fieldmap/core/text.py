@@ -1,5 +1,6 @@
 """Reading the text files and archives that users bring, within limits."""
 
+import io
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -8,8 +9,7 @@ from pathlib import Path
 
 from fieldmap.core.errors import FieldmapError
 
-LIKELY_ENCODINGS = ("utf_8", "gb2312", "cp1252", "gb18030", "utf_16")
-"""Likeliest first. Nearly any bytes are valid GB 18030, so it follows Windows-1252, and its common subset leads."""
+LIKELY_ENCODINGS = ("utf_8", "gb18030", "cp1252", "utf_16")
 MOST_ARCHIVE_MEMBERS = 10_000
 
 
@@ -26,10 +26,9 @@ def check_file(path: Path, most_mb: float) -> None:
 def decode(data: bytes, source: object, encodings: Sequence[str] = LIKELY_ENCODINGS) -> str:
     import charset_normalizer
 
-    # A table has too few words for the library's own ranking, which reads "°C" as a Chinese character.
+    # The library's usual threshold takes a table's digits and symbols for noise. Valid UTF-8 is no accident.
     matches = charset_normalizer.from_bytes(data, cp_isolation=list(encodings), threshold=10)
-    rank = {encoding: place for place, encoding in enumerate(LIKELY_ENCODINGS)}
-    match = min(matches, key=lambda m: (m.encoding != "utf_8", m.chaos, rank.get(m.encoding, 0)), default=None)
+    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if match is None or "\0" in str(match):
         raise FieldmapError(f"{source} is not text in UTF-8, UTF-16, GBK or Windows-1252. Save it as UTF-8.")
     return str(match).lstrip("\ufeff")
@@ -43,8 +42,9 @@ def read_text(path: Path, most_mb: float) -> str:
 @contextmanager
 def open_archive(path: Path, most_unpacked_mb: float) -> Iterator[zipfile.ZipFile]:
     """A zip file that is safe to unpack: `zipfile` never yields more than a member's declared size."""
+    data = io.BytesIO(path.read_bytes())  # In memory, a wrong offset is told from a failing disk.
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(data) as archive:
             members = archive.infolist()
             if len(members) > MOST_ARCHIVE_MEMBERS or sum(m.file_size for m in members) > most_unpacked_mb * 1e6:
                 raise FieldmapError(
@@ -54,5 +54,5 @@ def open_archive(path: Path, most_unpacked_mb: float) -> Iterator[zipfile.ZipFil
             if any(member.flag_bits & 1 for member in members):
                 raise FieldmapError(f"{path} has a password. Save it without one.")
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError) as error:
         raise FieldmapError(f"{path} is damaged, or is not what its name says. Save or copy it again.") from error

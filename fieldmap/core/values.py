@@ -99,8 +99,10 @@ def parse_degrees(given: object) -> float:
         return math.nan
     if isinstance(given, float) and math.isfinite(given):
         return given
-    text = tidy(given).removeprefix("'")
+    text = tidy(given).removeprefix("'").replace("deg", "°")
     text = re.sub(r"(m ?[\d.,]+)s", r"\1", text[: LONGEST_VALUE + 9])  # In 32d30m15s the s is not south.
+    if re.fullmatch(r"[+-]?\d(\.\d+)?[eE][+-]?\d\d?", text):
+        return float(text)
     sides = _HEMISPHERE.findall(text.upper())
     bare = " ".join(_HEMISPHERE.sub("", text.upper()).lower().split())
     match = _ANGLE.fullmatch(bare) if len(text) <= LONGEST_VALUE and len(sides) < 2 else None

@@ -14,6 +14,8 @@ NEAR_M = 50
 SWAPPED_NEAR_M = 5000
 DATUM_SHIFT_M = 250
 ZONE_WIDTH_DEG = 3
+BAIDU_SHIFT_DEG = (0.0065, 0.006)
+"""From GCJ-02, to within about 50 m."""
 
 
 def explain_miss(fields: Sequence[Field], imagery_lonlat: Points) -> str:
@@ -43,6 +45,10 @@ def _cause(tree: shapely.STRtree, imagery: Points, gap_m: float, here: Points, t
         return (
             "That is the shift of GCJ-02, so the boundaries were probably traced on Amap, Tencent or another Chinese "
             "web map. Add a column `crs` with the value GCJ-02 to the boundary file, or trace them again in WGS 84."
+        )
+    if gcj02.in_china(imagery) and meets(gcj02.from_wgs84(imagery) + BAIDU_SHIFT_DEG, 2 * NEAR_M):
+        return (
+            "That is the shift of BD-09, so the boundaries were probably traced on Baidu. Trace them again in WGS 84."
         )
     if gap_m < NEAR_M:
         return "The flight may have passed beside the field, or the boundary is drawn a little off. Check it on a map."

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fieldmap.core.arrays import Array
 from fieldmap.core.coordinates import LONLAT_COLUMNS, to_lonlat
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.sheets import MOST_MB
@@ -144,7 +145,7 @@ def _read_ppk(table: Table) -> Listed:
     ]
 
 
-def _metres(table: Table, name: str) -> np.ndarray:
+def _metres(table: Table, name: str) -> Array:
     unit = re.search(r"[(（\[/] ?(mm|cm|ft|feet)\b", table.headers.get(name, "").lower())
     return table.numbers(name) * ({"mm": 0.001, "cm": 0.01}.get(unit[1], 0.3048) if unit else 1)
 

@@ -67,10 +67,13 @@ def _match_listed(photos: Sequence[Path], file: Path) -> dict[Path, Position]:
             by_ending.setdefault(parts[start:], []).append(photo)
     home = file.parent.absolute()
     offers: dict[Path, dict[int, set[Position]]] = {}
-    for name, position in read_listed(file):
-        parts = _parts(name)[-20:]
+    listed = [(name, _parts(name)[-20:], position) for name, position in read_listed(file)]
+    # If the rows name any of the photos' folders, a row that names another folder is of another sortie.
+    folders = {parts[-2] for _, parts, _ in listed if len(parts) > 1}
+    by_folder = not folders.isdisjoint(ending[0] for ending in by_ending if len(ending) == 2)
+    for name, parts, position in listed:
         ending = next((parts[start:] for start in range(len(parts)) if parts[start:] in by_ending), ())
-        found = by_ending.get(ending, [])
+        found = [] if by_folder and len(ending) == 1 < len(parts) else by_ending.get(ending, [])
         if len({photo.parent for photo in found}) > 1:
             found = [photo for photo in found if photo.parent.absolute() == home]
             if not found:

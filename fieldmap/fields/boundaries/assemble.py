@@ -3,6 +3,8 @@
 import json
 import logging
 import math
+import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -88,14 +90,14 @@ def _take_crs(outline: Outline, attributes: dict[str, Attribute]) -> str | None:
 
 
 def _take_name(attributes: dict[str, Attribute]) -> str:
-    """The feature's name, or "". The column that gave it is removed, and so are empty name columns."""
+    """The feature's name, or "". The column that gave it is removed."""
     keys = {key: column_key(key) for key in attributes}
     for key in sorted((key for key in keys if keys[key] in NAME_KEYS), key=lambda key: NAME_KEYS.index(keys[key])):
         value = attributes.pop(key)
         if isinstance(value, float) and value.is_integer():
             value = int(value)
         if value is not None:
-            return " ".join(str(value).split())
+            return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", unicodedata.normalize("NFC", str(value))).split())
     return ""
 
 

@@ -5,6 +5,7 @@ it only if it starts with its format's signature. Both signatures hold a zero by
 """
 
 import codecs
+import re
 import shutil
 import tempfile
 import warnings
@@ -27,8 +28,11 @@ FIELD_LAYERS = ("fields", "field", "boundaries", "boundary", "地块", "田块")
 def read_geopackage(path: Path) -> list[Outline]:
     import pyogrio
 
-    with _guarded(path, path, b"SQLite format 3\0", "GeoPackage"):
-        layers = {name: kind for name, kind in pyogrio.list_layers(path.resolve()) if kind and "Point" not in kind}
+    with _guarded(path, path, b"SQLite format 3\0", "GeoPackage"), tempfile.TemporaryDirectory() as folder:
+        source = path.resolve()
+        if re.search("[!;]", str(source)):  # pyogrio would cut the path there, as it does a URL.
+            source = shutil.copyfile(source, Path(folder, "fields.gpkg"))
+        layers = {name: kind for name, kind in pyogrio.list_layers(source) if kind and "Point" not in kind}
         names = (
             [name for wanted in FIELD_LAYERS for name in layers if name.casefold() == wanted][:1]
             or [name for name, kind in layers.items() if "Line" not in kind]
@@ -39,7 +43,7 @@ def read_geopackage(path: Path) -> list[Outline]:
                 f"{path} has several layers that could be the fields: {shorten(', '.join(names))}. "
                 "Rename the right one to 'fields', or export it to a file of its own."
             )
-        return _read_layer(path.resolve(), layer=names[0]) if names else []
+        return _read_layer(source, layer=names[0]) if names else []
 
 
 def read_shapefile(path: Path) -> list[Outline]:
@@ -56,7 +60,10 @@ def read_shapefile(path: Path) -> list[Outline]:
         for suffix, part in parts.items():
             if part.stat().st_size:
                 check_file(part, MOST_MB)
-                shutil.copyfile(part, Path(folder, f"fields{suffix}"))
+                content = part.read_bytes()
+                if suffix == ".prj":  # Its names may be in any encoding, and only its numbers matter.
+                    content = re.sub(rb"[\x80-\xff]", b"_", content)
+                Path(folder, f"fields{suffix}").write_bytes(content)
         with _guarded(path, parts[".shp"], b"\0\0\x27\x0a", "Shapefile"):
             # Latin-1 hands over the bytes as they are: GBK files seldom say that they are GBK.
             outlines = _read_layer(Path(folder, "fields.shp"), encoding="ISO-8859-1")
@@ -66,9 +73,11 @@ def read_shapefile(path: Path) -> list[Outline]:
 def _decoded(outlines: list[Outline], path: Path, code_page: Path | None) -> list[Outline]:
     try:
         stated = code_page.read_text("ascii").split()[-1] if code_page else ""
-        encodings: tuple[str, ...] = (codecs.lookup(f"cp{stated}" if stated.isdigit() else stated).name,)
+        stated = codecs.lookup(f"cp{stated}" if stated.isdigit() else stated).name
     except (LookupError, ValueError):
-        encodings = LIKELY_ENCODINGS
+        stated = "utf-8"
+    # A file that says UTF-8 or GB2312 often holds GBK.
+    encodings = LIKELY_ENCODINGS if stated.startswith(("utf", "gb")) else (stated,)
     values = (value for outline in outlines for pair in outline.attributes.items() for value in pair)
     raw = list(dict.fromkeys(value for value in values if isinstance(value, str) and not value.isascii()))
     if not raw:
@@ -105,5 +114,6 @@ def _guarded(path: Path, main: Path, signature: bytes, kind: str) -> Iterator[No
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (DataSourceError, DataLayerError, ValueError, shapely.errors.ShapelyError) as error:
+    # pyogrio raises UnboundLocalError for a CRS that is not UTF-8.
+    except (DataSourceError, DataLayerError, ValueError, UnboundLocalError, shapely.errors.ShapelyError) as error:
         raise damaged from error

@@ -25,14 +25,14 @@ def enclosed_by_lines(shape: shapely.Geometry, close_open: bool) -> shapely.Geom
     """The ground inside the shape's lines. A ring inside another is a hole."""
     lines = _parts(shape, "LineString")
     _refuse_scribble(lines)
-    area = shapely.Polygon()
+    rings = []
     for line in shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines))) if lines else ():
         points = shapely.get_coordinates(line)
-        nearly_closed = np.hypot(*(points[0] - points[-1])) < 0.05 * line.length
+        nearly_closed = np.hypot(*(points[0] - points[-1])) < 0.1 * np.hypot(*np.ptp(points, axis=0))
         # A route's zigzag crosses the line from its end to its start, and an outline does not.
         if len(points) > 2 and (nearly_closed or (close_open and shapely.Polygon(points).is_valid)):
-            area = area.symmetric_difference(mended_polygons(shapely.Polygon(points)))
-    return _tidy(area)
+            rings.append(shapely.Polygon(points))
+    return _tidy(shapely.make_valid(shapely.MultiPolygon(rings), method="linework"))
 
 
 def _parts(shape: shapely.Geometry, kind: str) -> list[shapely.Geometry]:

@@ -12,7 +12,7 @@ WIDEST_FIELD_KM = 50
 
 NAME_COLUMNS = (
     *("field", "name", "名称", "field name", "地块名称", "田块名称", "地块", "田块", "地块名", "dkmc"),
-    *("plot", "plot name", "field id", "plot id", "plot ids", "地块编号", "田块编号", "dkbm"),
+    *("plot", "plot name", "field id", "plot id", "plot ids", "parcel", "paddock", "地块编号", "田块编号", "dkbm"),
 )
 """Best first. DKMC and DKBM are a parcel's name and code in China's land contract records."""
 
