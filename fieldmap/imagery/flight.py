@@ -45,8 +45,6 @@ class PhotoFlight:
         cls, path: Path, positions: Path | None = None, terrain: Path | None = None, progress: Progress = silent
     ) -> "PhotoFlight":
         files = find_images(path)
-        if not files:
-            raise FieldmapError(f"{path} holds no photos. Give the folder of JPEG files from the drone's card.")
         if len(files) > MOST_PHOTOS:
             raise FieldmapError(f"{path} holds over {MOST_PHOTOS:,} photos. Give the folder of one flight.")
         known = read_positions(files, path if path.is_dir() else path.parent, positions)
@@ -87,7 +85,7 @@ class PhotoFlight:
         if canopy_m is not None:
             canopy = height.Canopy(canopy_m, height.GIVEN_CANOPY_SD_M, given=True)
         listings = {path: replace(listing) for path, listing in self.unread.items()}
-        listings |= {p.path: Listing(p.path, p.digest, p.taken, p.camera, p.rtk) for p in self.photos}
+        listings |= {p.path: Listing(p.path, p.digest, p.taken, p.camera, p.rtk, (p.lon, p.lat)) for p in self.photos}
         stations, tagged = self._stations(canopy, area, listings)
 
         chosen = choose_pairs(stations) if stations else []
@@ -103,7 +101,7 @@ class PhotoFlight:
             measured = height.from_parallax(*distances[index], photo, canopy) if index in distances else None
             listing.yaw_correction_deg = corrections.get(index)
             try:
-                sources.append(_place(station, height.best(tagged[index], measured), needs, listing))
+                sources.append(_place(station, height.best(tagged[index], measured, photo), needs, listing))
             except UnusableImage as error:
                 listing.reason = str(error)
         return Placement(sources, dict(sorted(listings.items())))

@@ -62,11 +62,13 @@ def from_parallax(distance_m: float, sd_m: float, photo: Photo, canopy: Canopy) 
     return Height(distance_m, math.hypot(sd_m, altitude_sd_m, 0.08 * canopy.height_m, 0.004 * distance_m), "parallax")
 
 
-def best(tagged: Height | None, measured: Height | None) -> Height | None:
+def best(tagged: Height | None, measured: Height | None, photo: Photo) -> Height | None:
     """The more precise. A measurement also wins when it shows that the tags' assumptions do not hold."""
     if not (tagged and measured):
         return tagged or measured
-    refuted = abs(tagged.distance_m - measured.distance_m) > 3 * math.hypot(tagged.sd_m, measured.sd_m)
+    # Without RTK a whole strip's baselines can be wrong together, so only a gross difference counts.
+    doubt_m = max(3 * math.hypot(tagged.sd_m, measured.sd_m), 0 if photo.rtk == "fixed" else 0.25 * measured.distance_m)
+    refuted = abs(tagged.distance_m - measured.distance_m) > doubt_m
     return measured if measured.sd_m < tagged.sd_m or (refuted and tagged.source != "laser") else tagged
 
 

@@ -50,7 +50,7 @@ def solve_pairs(
     stations: Sequence[Station], pairs: Sequence[tuple[int, int]], relief_m: float, progress: Progress
 ) -> list[Pair]:
     """The pairs that could be solved."""
-    features_of = functools.lru_cache(4 * BATCH)(lambda index: find_features(stations[index].photo))
+    features_of = functools.lru_cache(4 * BATCH)(lambda index: find_features(stations[index]))
 
     def solve(pair: tuple[int, int]) -> Pair | None:
         first, second = pair

@@ -18,6 +18,8 @@ from fieldmap.imagery.decode import decode, resample
 from fieldmap.imagery.photo import Photo
 
 SIDE_PX = 680
+FINEST_MM = 8
+"""Finer than this, plants at different heights hide the pattern that two photos share."""
 LEAST_MATCHES = 14
 MOUNTING_SD_DEG = 1.2
 """A gimbal's steady tilt. It cancels between photos that face the same way."""
@@ -55,15 +57,18 @@ class Solution:
     matches: int
 
 
-def find_features(photo: Photo) -> Features | None:
+def find_features(station: Station) -> Features | None:
     """None if the photo is broken or blank."""
+    photo = station.photo
     long_side = max(photo.lens.width, photo.lens.height)
+    ground_mm = 1000 * (station.guess_m or math.inf) * long_side / photo.lens.focal_px
+    side_px = np.clip(ground_mm / FINEST_MM, SIDE_PX / 2, SIDE_PX)
     try:
-        grey = cv2.cvtColor(decode(photo.path, long_side / SIDE_PX * 1.2), cv2.COLOR_BGR2GRAY)
+        grey = cv2.cvtColor(decode(photo.path, long_side / side_px * 1.2), cv2.COLOR_BGR2GRAY)
     except UnusableImage:
         return None
-    if max(grey.shape) > 1.3 * SIDE_PX:
-        grey = resample(grey, SIDE_PX / max(grey.shape))
+    if max(grey.shape) > 1.3 * side_px:
+        grey = resample(grey, side_px / max(grey.shape))
     orb = cv2.ORB.create(1400, nlevels=3, edgeThreshold=16, fastThreshold=8)
     keypoints, descriptors = orb.detectAndCompute(grey, None)
     if len(keypoints) < LEAST_MATCHES:

@@ -1,5 +1,6 @@
 """A photo with its place on the ground, as a source of patches."""
 
+import contextlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,12 @@ import numpy as np
 import shapely
 
 from fieldmap.core.arrays import Points
+from fieldmap.core.errors import UnusableImage
 from fieldmap.imagery.decode import decode
 from fieldmap.imagery.frame import move
 from fieldmap.imagery.lens import Lens
 from fieldmap.imagery.patch import Needs, Patch, lay_out
-from fieldmap.imagery.quality import judge
+from fieldmap.imagery.quality import LEAST_SHARPNESS, judge, top_strip
 from fieldmap.imagery.view import Attitude, View
 
 STEP_PX = 32
@@ -59,6 +61,16 @@ class PlacedPhoto:
                 lookup = cv2.resize(traced[band : band + 10], None, fx=STEP_PX, fy=STEP_PX)
                 rows[:] = cv2.remap(image, lookup[STEP_PX:, STEP_PX:][: len(rows), :width], None, cv2.INTER_LINEAR)
         return Patch(patch, transform, seen, self.gsd_mm, (view.east, view.north, view.distance_m))
+
+    def screen(self, needs: Needs) -> float:
+        """The photo's sharpness, from its top rows alone unless they leave doubt. Raises as `read` does."""
+        lens, shrink = self.view.lens, needs.sharp_at_mm / self.gsd_mm
+        with contextlib.suppress(UnusableImage):
+            strip = top_strip(self.path, lens.width, lens.height)
+            if strip is not None and (found := judge(strip, shrink)) > 1.4 * LEAST_SHARPNESS:
+                return found
+        image = decode(self.path, shrink)
+        return judge(image, shrink * image.shape[1] / lens.width)
 
     def describe(self) -> dict[str, Any]:
         return asdict(self) | {"kind": "photo", "path": str(self.path)}

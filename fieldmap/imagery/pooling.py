@@ -71,9 +71,9 @@ def _local_level(offsets: Points, levels_m: Array, sds_m: Array) -> tuple[float,
     offsets, levels_m, sds_m, gaps_m = offsets[near], levels_m[near], sds_m[near], gaps_m[near]
     spread_m = np.hypot(sds_m, UNEVENNESS * (gaps_m - gaps_m[0]))
 
-    # The plane is read no further out than its samples reach.
+    # A slope is not carried beyond its samples: a photo far from them gets the level in their middle.
     reach_m = np.hypot(*np.ptp(offsets, axis=0)) / 2
-    origin = offsets[0] * max(0, 1 - reach_m / max(gaps_m[0], 1e-6))
+    origin = offsets.mean(axis=0) * np.clip(2 * gaps_m[0] / max(reach_m, 1e-6) - 1, 0, 1)
     design = np.column_stack([np.ones(len(near)), offsets - origin])
     anchor = np.argsort(levels_m[:3])[1] if len(near) > 2 else sds_m.argmin()
     plane = np.array([levels_m[anchor], 0, 0])

@@ -11,9 +11,9 @@ from fieldmap.core.arrays import Array, Pixels
 from fieldmap.core.errors import UnusableImage
 from fieldmap.imagery.decode import resample
 
-LEAST_SHARPNESS = 0.2
+LEAST_SHARPNESS = 0.185
 MOST_BURNT = 0.4
-BLOCK_PX = 128
+BLOCK_PX = 160
 STRIP_ROWS = 256
 
 
@@ -31,7 +31,7 @@ def judge(image: Pixels, shrink: float) -> float:
 
 
 def sharpness(image: Pixels, shrink: float = 1) -> float:
-    """Fine detail over coarser detail, in the worst direction: about 1 for noise and under 0.2 for blur.
+    """Fine detail over coarser detail, in the worst direction: about 1 for noise and 0.1 for blur.
 
     A ratio does not depend on contrast. It is taken where the picture is best, since water and sky are smooth.
     """
@@ -40,7 +40,9 @@ def sharpness(image: Pixels, shrink: float = 1) -> float:
     tops, lefts = (np.unique(np.linspace(0.2, 0.8, 3) * (size - side)).astype(int) for size in (height, width))
     blocks = [image[top : top + side, left : left + side] for top in tops for left in lefts]
     greys = [resample(cv2.cvtColor(block, cv2.COLOR_BGR2GRAY), min(1 / shrink, 1)) for block in blocks]
-    return float(np.quantile([_detail_ratio(grey.astype(np.float32)) for grey in greys], 0.75))
+    # In a badly blurred photo the finest detail is the sensor's noise, which a smaller copy averages away.
+    ratios = [min(_detail_ratio(grey), _detail_ratio(resample(grey, 1 / 3))) for grey in greys]
+    return float(np.quantile(ratios, 0.75))
 
 
 def top_strip(path: Path, width: int, height: int) -> Pixels | None:
@@ -64,6 +66,7 @@ def top_strip(path: Path, width: int, height: int) -> Pixels | None:
 def _detail_ratio(grey: Array) -> float:
     if min(grey.shape) < 16:
         return 1
+    grey = grey.astype(np.float32)
 
     def bend(down: int, right: int) -> float:
         before, after = np.roll(grey, (down, right), (0, 1)), np.roll(grey, (-down, -right), (0, 1))

@@ -9,8 +9,8 @@ from fieldmap.stats.process import Process
 
 MOST_BLOCKS = 600
 LATTICE_NODES = 4000
-MEASURED_SHARE, MEASURED_M2, SMALLEST_M2 = 0.25, 4.0, 0.25
-"""A cell is measured if a quarter of it or 4 m² was seen, but never on less than 0.25 m²."""
+MEASURED_SHARE, MEASURED_M2, SMALLEST_M2 = 0.5, 4.0, 0.25
+"""A cell is measured if half of it or 4 m² was seen, but never on less than 0.25 m²."""
 
 
 @dataclass(frozen=True)

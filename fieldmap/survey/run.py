@@ -1,7 +1,6 @@
 """The pipeline: place the imagery, observe each image's share, then derive the layers and commit."""
 
 import datetime
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -105,13 +104,15 @@ def _count(
 
 
 def _nothing_counted(imagery: Imagery, fields: Sequence[Field], listings: Sequence[Listing]) -> FieldmapError:
+    if not listings and not len(imagery.lonlat):
+        return FieldmapError(f"{imagery.path} holds no photos. Give the folder of JPEG files from the drone's card.")
     placed = [listing for listing in listings if listing.digest]
     inside = [listing for listing in placed if listing.reason != OUTSIDE]
     if fields and (not placed or len(inside) < len(placed) / 10):
         from fieldmap.fields.mismatch import explain_miss
 
         return FieldmapError(f"Nothing in {imagery.path} lies over a field. {explain_miss(fields, imagery.lonlat)}")
-    kinds = [re.sub(r"[\d.]+", "", listing.reason or "") for listing in inside or listings]
+    kinds = [listing.reason_kind for listing in inside or listings]
     commonest, count = Counter(kinds).most_common(1)[0]
     example = (inside or listings)[kinds.index(commonest)]
     others = f" The same goes for {count - 1} more." if count > 1 else ""

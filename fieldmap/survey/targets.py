@@ -57,10 +57,10 @@ def choose_targets(request: Request, imagery: Imagery, fields: Sequence[Field]) 
             stored = {field.id: seasons_of(store, field.id, season_of(request, imagery)) for field in known}
 
     if request.fields:
-        fields = _near(fields, imagery, NEAR_M)
+        fields = fields_near(fields, imagery, NEAR_M)
     else:
         fields = [one.field for one in known if not one.field.name.startswith(FLOWN_AREA)]
-        fields = _near(seasons.with_table(fields, request.seasons) if request.seasons else fields, imagery, 0)
+        fields = fields_near(seasons.with_table(fields, request.seasons) if request.seasons else fields, imagery, 0)
         if not fields:
             if not request.crop:
                 raise FieldmapError("The crop is not known. Give --crop, or --fields with a crop column.")
@@ -91,10 +91,9 @@ def inside_margin(area: shapely.Geometry, margin_m: float) -> shapely.Geometry:
     return area.buffer(-margin_m, join_style="mitre") if margin_m else area
 
 
-def _near(fields: Sequence[Field], imagery: Imagery, within_m: float) -> list[Field]:
-    lonlat = imagery.lonlat
+def fields_near(fields: Sequence[Field], imagery: Imagery, within_m: float) -> list[Field]:
     within_deg = within_m / 111_000 / np.cos(np.radians(imagery.frame.lat))
-    flown = shapely.MultiPoint(lonlat).convex_hull
+    flown = shapely.MultiPoint(imagery.lonlat).convex_hull
     return [field for field in fields if shapely.dwithin(flown, field.boundary, within_deg)]
 
 

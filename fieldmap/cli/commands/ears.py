@@ -45,7 +45,7 @@ def train_command(
     data: DataArgument,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the model. A run resumes from there.")],
     gsd: LabelledGsd = 0.6,
-    steps: Annotated[int, typer.Option(metavar="N", min=5, help="Batches to train on.")] = 10_000,
+    steps: Annotated[int, typer.Option(metavar="N", min=5, help="Batches to train on.")] = 14_000,
     credit: Annotated[str, typer.Option(metavar="TEXT", help="Whose data it is, for the model's card.")] = "",
 ) -> None:
     """Train the wheat ear detector on the split named train."""

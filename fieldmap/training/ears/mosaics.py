@@ -12,7 +12,8 @@ from fieldmap.training.augment import recolour, rephotograph
 from fieldmap.training.labels import LabelledPhoto
 
 TILE_PX = 256
-DETAIL = 5 / 3  # mosaics are laid out this much finer than the network sees them
+MOSAIC_GSD_MM = 1.2
+COARSEST_GSD_MM = 3.6
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Sample:
 
 class Mosaics:
     def __init__(self, photos: Sequence[LabelledPhoto], working_gsd_mm: float) -> None:
-        self.photos = [photo.resampled(working_gsd_mm / DETAIL) for photo in photos]
+        self.photos = [photo.resampled(MOSAIC_GSD_MM) for photo in photos]
+        self.gsd_mm = working_gsd_mm
         per_site = Counter(photo.site for photo in photos)
         # Small sites hold most of the variety, so their photos are drawn more often.
         weights = np.array([(per_site[photo.site] + 4) ** -0.45 for photo in photos])
@@ -36,7 +38,7 @@ class Mosaics:
         boxes = np.concatenate([tiles[r][c][1] + np.tile([c, r], 2) * TILE_PX for r in range(3) for c in range(3)])
 
         exact = rng.random() < 0.6
-        cut_px = round(size_px * DETAIL * np.exp(np.clip(rng.normal(0, 0.2), -0.45, 0.45)))
+        cut_px = round(size_px * self.gsd_mm / MOSAIC_GSD_MM * np.exp(np.clip(rng.normal(0, 0.2), -0.45, 0.45)))
         centre = len(canvas) / 2 + rng.uniform(-1, 1, 2) * max(0, len(canvas) - cut_px + 50) / 2
         move = cv2.getRotationMatrix2D(tuple(centre), 0 if exact else rng.uniform(0, 360), 1)
         move[:, :2] *= np.exp(rng.normal(0, 0.05, 2))  # lenses squeeze the edges of a photo
@@ -46,7 +48,7 @@ class Mosaics:
         centres = ((boxes[:, :2] + boxes[:, 2:]) / 2 - 0.5) @ move[:, :2].T + move[:, 2] + 0.5
         halves = np.sqrt(((boxes[:, 2:] - boxes[:, :2]) / 2) ** 2 @ move[:, :2].T ** 2)
         boxes = np.hstack([centres - halves, centres + halves]) * size_px / cut_px
-        return Sample(rephotograph(image, size_px, rng), boxes, exact)
+        return Sample(rephotograph(image, size_px, rng, COARSEST_GSD_MM / self.gsd_mm), boxes, exact)
 
     def _tile(self, rng: np.random.Generator) -> tuple[Pixels, Array]:
         chance = rng.random()

@@ -1,4 +1,4 @@
-"""The ear detector: a centre heatmap, boxes and a density, over a small feature pyramid."""
+"""The ear detector: a centre heatmap and boxes over a small feature pyramid."""
 
 import numpy as np
 import torch
@@ -6,23 +6,21 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fieldmap.core.arrays import Array
+from fieldmap.crops.wheat.detect import STRIDE
 from fieldmap.training.backbones import ResNet18, conv_unit
-
-STRIDE = 2
-DENSITY_SCALE = 16  # keeps the density channel near 1 over an ear
 
 
 class EarNet(nn.Module):
-    """Gives, at every second pixel: score logit, centre offset x and y, log width and height, and density."""
+    """Gives, at every second pixel: score logit, centre offset x and y, and log width and height."""
 
     def __init__(self, width: int = 48) -> None:
         super().__init__()
         self.backbone = ResNet18(stages=3)
         self.from16, self.from8, self.from4 = conv_unit(256, 64, 1), conv_unit(128, 64, 1), conv_unit(64, width, 1)
         self.merge8, self.merge4 = conv_unit(64, width), conv_unit(width, width)
-        self.head = nn.Conv2d(width, 6 * 4, 1)
+        self.head = nn.Conv2d(width, 5 * 4, 1)
         nn.init.normal_(self.head.weight, std=0.01)
-        self.head.bias = nn.Parameter(torch.tensor([-3.0, 0, 0, 2.4, 2.4, 0.1]).repeat_interleave(4))
+        self.head.bias = nn.Parameter(torch.tensor([-3.0, 0, 0, 2.4, 2.4]).repeat_interleave(4))
 
     def forward(self, pixels: Tensor) -> Tensor:
         at4, at8, at16 = self.backbone(pixels)
@@ -32,9 +30,9 @@ class EarNet(nn.Module):
 
 
 def targets(boxes: Array, size_px: int) -> Array:
-    """Heat, density, box weight and the box itself (4 channels) at each output cell."""
+    """Heat, box weight and the box itself (4 channels) at each output cell."""
     cells = size_px // STRIDE
-    maps = np.zeros((7, cells, cells), np.float32)
+    maps = np.zeros((6, cells, cells), np.float32)
     centres, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2 / STRIDE, (boxes[:, 2:] - boxes[:, :2]) / STRIDE
     offsets = np.arange(-4, 5)
     for box, centre, size in zip(boxes, centres, sizes, strict=True):
@@ -51,19 +49,18 @@ def targets(boxes: Array, size_px: int) -> Array:
         window = maps[:, ys[0] : ys[-1] + 1, xs[0] : xs[-1] + 1]
         nearest = bump > window[0]
         window[0, nearest] = bump[nearest]
-        window[1] += bump / bump.sum()
-        window[2, nearest] = (bump**2 / (bump**2).sum())[nearest]
-        window[3:, nearest] = box[:, None]
+        window[1, nearest] = (bump**2 / (bump**2).sum())[nearest]
+        window[2:, nearest] = box[:, None]
     return maps
 
 
 def loss(output: Tensor, wanted: Tensor, exact_boxes: Tensor) -> Tensor:
-    """Focal loss on centres, IoU on boxes, and squared error of counts at three scales.
+    """Focal loss on centres and IoU on boxes.
 
     Boxes of freely turned pictures are too loose to learn sizes from, so only their centres count.
     """
     output = output.float()
-    heat, density, weight = wanted[:, 0], wanted[:, 1:2], wanted[:, 2]
+    heat, weight = wanted[:, 0], wanted[:, 1]
     is_centre = heat >= 1
     ears = is_centre.sum().clamp(min=20)
     logit = output[:, 0]
@@ -75,17 +72,11 @@ def loss(output: Tensor, wanted: Tensor, exact_boxes: Tensor) -> Tensor:
     )
 
     picture, row, column = (weight > 0.02).nonzero(as_tuple=True)
-    found, box = output[picture, 1:5, row, column], wanted[picture, 3:, row, column]
+    found, box = output[picture, 1:5, row, column], wanted[picture, 2:, row, column]
     centre = (torch.stack([column, row], 1) + 0.5 + found[:, :2]) * STRIDE
     size, true_size = found[:, 2:].clamp(max=5).exp(), box[:, 2:] - box[:, :2]
     shared = (box[:, 2:].minimum(centre + size / 2) - box[:, :2].maximum(centre - size / 2)).clamp(min=0).prod(1)
     iou = shared / (size.prod(1) + true_size.prod(1) - shared)
     shift = ((centre - (box[:, :2] + box[:, 2:]) / 2).abs() / true_size.clamp(min=6)).sum(1)
     placing = (3 * (1 - iou) * exact_boxes[picture] + shift) * weight[picture, row, column]
-
-    excess = output[:, 5:] / DENSITY_SCALE - density
-    counting = sum(
-        share * (functional.avg_pool2d(excess, cells, cells // 2) * cells**2).square().sum()
-        for cells, share in ((4, 0.7), (16, 0.15), (64, 0.04))
-    )
-    return (placing.sum() - focal.sum() + counting) / ears
+    return (placing.sum() - focal.sum()) / ears

@@ -1,10 +1,10 @@
-"""Train the ear detector in two stages, so that its error at new sites is measured before it sees them."""
+"""Train the ear detector in stages, so that its error at new sites is measured before it sees them."""
 
 import itertools
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -23,7 +23,8 @@ from fieldmap.training.export import export
 from fieldmap.training.labels import LabelledPhoto, read_labelled
 from fieldmap.training.loop import as_input, device, fit
 
-WORKING_GSD_MM = 2.0
+WORKING_GSD_MM = 1.5
+MEASURABLE_PHOTOS = 5
 CROP_PX = 256
 BATCH = 6
 MOST_BIAS_PCT = 5
@@ -31,27 +32,37 @@ MOST_BIAS_PCT = 5
 UNMEASURED_SITE_SD = 0.15
 
 
-def divide(photos: Sequence[LabelledPhoto]) -> tuple[list[LabelledPhoto], list[LabelledPhoto], list[LabelledPhoto]]:
-    """Photos for both stages, photos of the sites that only the second stage sees, and photos that neither sees.
+@dataclass(frozen=True)
+class Division:
+    common: list[LabelledPhoto]
+    """Of the large sites."""
+    rare: list[LabelledPhoto]
+    """Of sites with too few photos to measure a site's error on."""
+    left_out: list[LabelledPhoto]
+    """Of the next smallest sites, which only the last stage sees."""
+    aside: list[LabelledPhoto]
+    """Every twelfth photo of the large sites. No stage sees them."""
 
-    The smallest sites are left out of the first stage, up to an eighth of the photos.
-    """
+
+def divide(photos: Sequence[LabelledPhoto]) -> Division:
+    """The small sites are those that together hold no more than an eighth of the photos."""
     sizes = Counter(photo.site for photo in photos if len(photo.boxes))
     ranked = sorted(sizes, key=lambda site: (sizes[site], site))
     totals = np.cumsum([sizes[site] for site in ranked])
-    late_sites = {site for site, total in zip(ranked, totals, strict=True) if total <= len(photos) / 8}
-    common = [photo for photo in photos if photo.site not in late_sites]
-    return (
+    small = {site for site, total in zip(ranked, totals, strict=True) if total <= len(photos) / 8}
+    common = [photo for photo in photos if photo.site not in small]
+    return Division(
         [photo for number, photo in enumerate(common) if number % 12],
-        [photo for photo in photos if photo.site in late_sites],
+        [photo for photo in photos if photo.site in small and sizes[photo.site] < MEASURABLE_PHOTOS],
+        [photo for photo in photos if photo.site in small and sizes[photo.site] >= MEASURABLE_PHOTOS],
         common[::12],
     )
 
 
 def train_stage(
-    network: EarNet, photos: Sequence[LabelledPhoto], steps: int, checkpoint: Path, rate: float, seed: int
+    network: EarNet, photos: Sequence[LabelledPhoto], steps: int, checkpoint: Path, rate: float, gsd_mm: float
 ) -> EarNet:
-    mosaics = Mosaics(photos, WORKING_GSD_MM)
+    mosaics = Mosaics(photos, gsd_mm)
 
     def batch_loss(network: EarNet, rng: np.random.Generator) -> Tensor:
         samples = [mosaics.draw(CROP_PX, rng) for _ in range(BATCH)]
@@ -60,27 +71,31 @@ def train_stage(
         output = network(as_input([sample.image for sample in samples]))
         return loss(output, wanted.to(device()), exact.to(device()))
 
-    return fit(network, batch_loss, steps, checkpoint, rate=rate, seed=seed)
+    return fit(network, batch_loss, steps, checkpoint, rate=rate, seed=len(photos))
 
 
-def train_ears(data: Path, out: Path, *, gsd_mm: float = 0.6, steps: int = 10_000, credit: str = "") -> Model:
+def train_ears(data: Path, out: Path, *, gsd_mm: float = 0.6, steps: int = 14_000, credit: str = "") -> Model:
     """Train on the folder's `train` split and write a model folder. Checkpoints in `out` let it resume."""
     photos = read_labelled(data, "train", gsd_mm)
-    both, late, aside = divide(photos)
-    if not both:
+    parts = divide(photos)
+    aside, early_photos = parts.aside, parts.common + parts.rare
+    if not parts.common:
         raise FieldmapError(f"{data} has too few photos in its train split. Give at least two.")
     network = EarNet()
-    if not (out / "first.pt").exists():
+    if not (out / "coarse.pt").exists():
         network.backbone.pretrained()
 
-    network = train_stage(network, both, steps * 2 // 5, out / "first.pt", 2e-3, seed=0)
+    # A coarser picture holds more ears, so the first steps teach more for their cost.
+    network = train_stage(network, parts.common, round(steps * 4 / 14), out / "coarse.pt", 2e-3, 2.0)
+    network = train_stage(network, early_photos, round(steps * 7 / 14), out / "fine.pt", 1.2e-3, WORKING_GSD_MM)
     with tempfile.TemporaryDirectory() as folder:
-        early = _calibrated(network, Path(folder), both, aside)
-        unseen = [photo for photo in late or aside if len(photo.boxes)]
+        early = _calibrated(network, Path(folder), early_photos, aside)
+        unseen = parts.left_out or aside
         new_site_sd, per_ear = site_errors(unseen, counts_at(detect(early, unseen)[1], early.card["threshold"]))
 
-    network = train_stage(network, both + late, steps - steps * 2 // 5, out / "second.pt", 1.2e-3, seed=1)
-    model = _calibrated(network, out, both, aside)
+    seen = early_photos + parts.left_out
+    network = train_stage(network, seen, round(steps * 3 / 14), out / "final.pt", 4e-4, WORKING_GSD_MM)
+    model = _calibrated(network, out, seen, aside)
     scores = {gsd: score(model, [photo.resampled(gsd) for photo in aside]) for gsd in RESOLUTIONS_MM if gsd >= gsd_mm}
     holding = itertools.takewhile(lambda gsd: abs(scores[gsd]["count_bias_pct"]) <= MOST_BIAS_PCT, scores)
     sides_mm = [np.sqrt((photo.boxes[:, 2:] - photo.boxes[:, :2]).prod(axis=1)) * gsd_mm for photo in photos]
@@ -88,12 +103,12 @@ def train_ears(data: Path, out: Path, *, gsd_mm: float = 0.6, steps: int = 10_00
         "network": f"ResNet-18 to layer 3 ({RESNET18}, Apache-2.0), feature pyramid, centre heatmap; 8-bit",
         "coarsest_gsd_mm": max([WORKING_GSD_MM, *holding]),
         "usual_ear_mm": round(float(np.median(np.concatenate(sides_mm))), 1),
-        "training": {"data": credit, "photos": len(both + late), "steps": steps, "batch": BATCH, "crop_px": CROP_PX},
+        "training": {"data": credit, "photos": len(seen), "steps": steps, "batch": BATCH, "crop_px": CROP_PX},
         "errors": {
-            "new_site_sd": round(new_site_sd if late else max(new_site_sd, UNMEASURED_SITE_SD), 3),
+            "new_site_sd": round(new_site_sd if parts.left_out else max(new_site_sd, UNMEASURED_SITE_SD), 3),
             "variance_per_ear": round(per_ear, 3),
-            "sites_left_out": sorted({photo.site for photo in late}),
-            "method": "Measured after the first stage, at sites that only the second stage trains on.",
+            "sites_left_out": sorted({photo.site for photo in parts.left_out}),
+            "method": "Measured before the last stage, at sites that only the last stage trains on.",
         },
         "scores": {"photos": f"{len(aside)} kept out of training; they also set the threshold", "by_gsd_mm": scores},
     }
