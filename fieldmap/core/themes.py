@@ -12,6 +12,7 @@ from fieldmap.core.layers import Theme
 
 NO_VALUE = "#d9d9d9"
 NO_VALUE_LABEL = "No value"
+INTERPOLATED_LABEL = "Hatched: interpolated, not photographed"
 
 
 def classify(theme: Theme, values: Any) -> Array:

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from fieldmap.core.layers import RESULT_KEY, Column, Layer
+from fieldmap.store import descriptions, styles
 from fieldmap.store.tables import ABOUT
 
 _INDEX_PARTS = ("_node", "_parent", "_rowid")  # SQLite makes these itself, with each R-tree
@@ -30,7 +31,7 @@ def column_kinds(connection: sqlite3.Connection, table: str) -> dict[str, str]:
 
 
 def ensure(connection: sqlite3.Connection, layers: Sequence[Layer]) -> None:
-    """Add the layers and columns that the store lacks."""
+    """Add the layers and columns that the store lacks, with their descriptions and styles."""
     present = table_names(connection)
     missing = [layer for layer in layers if layer.name not in present]
     if missing:
@@ -44,6 +45,11 @@ def ensure(connection: sqlite3.Connection, layers: Sequence[Layer]) -> None:
         for column in layer.columns:
             if column.name not in kinds:
                 add_column(connection, layer.name, column)
+        declared = descriptions.declaration(connection, layer.name)
+        if declared != layer:
+            descriptions.declare(connection, layer)
+        if declared is None:  # only once: the user may save styles of their own
+            styles.add_styles(connection, layer)
     for layer in missing:
         keys = [column.name for column in RESULT_KEY if column in layer.columns and column.name != "field"]
         if "flight" in keys:
@@ -55,6 +61,7 @@ def ensure(connection: sqlite3.Connection, layers: Sequence[Layer]) -> None:
 
 def add_column(connection: sqlite3.Connection, table: str, column: Column) -> None:
     connection.execute(f"ALTER TABLE {quoted(table)} ADD COLUMN {quoted(column.name)} {column.kind}")
+    descriptions.describe_columns(connection, table, [column])
 
 
 def _write_template(path: Path, layers: Sequence[Layer]) -> None:
