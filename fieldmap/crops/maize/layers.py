@@ -7,6 +7,7 @@ _LEAVES = with_interval("leaves", "Leaves per plant that are visible from above"
 _LAG = with_interval("leaf_lag", "Leaf lag: leaves expected less leaves seen", "leaves")
 _STAND = with_interval("plants_m2", "Stand density", "plants/m²")
 _RATE = with_interval("leaf_rate", "Leaf appearance rate, fitted over the season's flights", "leaves/day")
+_GAINED = with_interval("lag_gained", "Leaf lag gained since the season's first flight, from the fitted rate", "leaves")
 _BASIS = Column("lag_basis", "TEXT", "What the expected leaves rest on: thermal time, reference area or best part")
 
 LAG = Theme("leaf_lag", "Leaf lag", palettes.WORSE, (0.5, 1, 1.5, 2), unit="leaves")
@@ -33,6 +34,7 @@ DROUGHT = Layer(
         _BASIS,
         Column("stress", "TEXT", "none, mild or severe; empty where the interval of the lag does not settle it"),
         *_RATE,
+        *_GAINED,
         MEASURED,
         Column("unverified", "BOOLEAN", "True until the model has been checked on real photos from above"),
     ),
@@ -48,5 +50,6 @@ SUMMARY = (
     *with_interval("leaves_expected", "Leaves per plant that a watered crop would show from above", "leaves"),
     _BASIS,
     *_RATE,
+    *_GAINED,
     Column("stressed_pct", "REAL", "Share of the field in cells classed as mild or severe", "%"),
 )

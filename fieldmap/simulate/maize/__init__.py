@@ -1,0 +1,1 @@
+"""Simulated maize, seen from the side and from the air."""
