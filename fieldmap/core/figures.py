@@ -20,6 +20,7 @@ CAUSES = {
     "model": "the model's error on a farm that it has not seen",
     "scale": "the distance from the camera to the crop",
     "ear_mass": "the mass of grain in an ear",
+    "expected_leaves": "how many leaves a watered crop would show",
 }
 """The causes in an error budget, as they end the sentence "the largest doubt is"."""
 _IN_MU = {"t/ha": (KG_MU_PER_T_HA, "kg/mu"), "ha": (MU_PER_HA, "mu")}

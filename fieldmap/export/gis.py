@@ -1,0 +1,107 @@
+"""GeoPackage, Shapefile and GeoJSON, which GDAL writes from a stream of typed batches."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+import pyogrio
+import shapely
+
+from fieldmap.core.errors import FieldmapError
+from fieldmap.core.files import write_csv
+from fieldmap.core.layers import Rows
+from fieldmap.export.job import Job
+from fieldmap.export.key import cut, key_table, short_names
+from fieldmap.export.spreadsheets import write_table
+from fieldmap.export.table import Table
+from fieldmap.store.descriptions import describe_columns
+from fieldmap.store.styles import add_styles
+
+LONGEST_SHAPEFILE_TEXT_BYTES = 254
+_TYPES = {"REAL": "float64", "INTEGER": "int64", "BOOLEAN": "bool", "TEXT": "string", "DATE": "date32"}
+
+
+def write_gpkg(job: Job, tables: Sequence[Table]) -> None:
+    path = job.path("layers", suffix="gpkg")
+    for table in tables:
+        options = {"DESCRIPTION": table.layer.description}
+        _write(job, table, path, "GPKG", dataset_options={"VERSION": "1.3"}, layer_options=options)
+    with closing(sqlite3.connect(path)) as connection, connection:
+        for table in tables:
+            describe_columns(connection, table.layer.name, table.layer.columns)
+            add_styles(connection, table.layer)
+
+
+def write_geojson(job: Job, tables: Sequence[Table]) -> None:
+    projection = job.projection
+    if projection.transformer and not projection.crs.to_authority(min_confidence=100):
+        raise FieldmapError("GeoJSON can name only a CRS that has a code, such as EPSG:4548. Give one, or use gpkg.")
+    options = {
+        "RFC7946": "NO" if projection.transformer else "YES",
+        "COORDINATE_PRECISION": "9" if projection.crs.is_geographic else "4",
+    }
+    for table in tables:
+        _write(job, table, job.path(table.layer.name, suffix="geojson"), "GeoJSON", layer_options=options)
+
+
+def write_shapefiles(job: Job, tables: Sequence[Table]) -> None:
+    long_texts: list[tuple[str, int, str, str]] = []
+    for table in tables:
+        path = job.path(table.layer.name, suffix="shp")
+        _write(job, _for_shapefile(table, long_texts), path, "ESRI Shapefile", encoding="UTF-8", RESIZE="YES")
+    write_table(key_table(tables, job.language), job.path("shapefile_key", suffix="csv"))
+    if long_texts:
+        write_csv(job.path("shapefile_long_text", suffix="csv"), ["layer", "fid", "column", "text"], long_texts)
+
+
+def _for_shapefile(table: Table, long_texts: list[tuple[str, int, str, str]]) -> Table:
+    """With short names, and 0 and 1 for booleans, which many programs misread. Text that is cut is kept whole too."""
+    names = dict(zip(table.names, short_names(table.names), strict=True))
+    columns = tuple(
+        replace(column, name=names[column.name], kind="INTEGER" if column.kind == "BOOLEAN" else column.kind)
+        for column in table.layer.columns
+    )
+
+    def read(part: slice) -> Rows:
+        rows = table.read(part)
+        for name in (column.name for column in table.layer.columns if column.kind == "TEXT"):
+            for at, text in enumerate(rows[name]):
+                if text and len(text.encode()) > LONGEST_SHAPEFILE_TEXT_BYTES:
+                    long_texts.append((table.layer.name, part.start + at, name, text))
+                    rows[name][at] = cut(text, LONGEST_SHAPEFILE_TEXT_BYTES - 3) + "..."
+        return {short: rows[name] for name, short in names.items()} | {"geometry": rows["geometry"]}
+
+    return Table(replace(table.layer, columns=columns), table.count, read)
+
+
+def _write(job: Job, table: Table, path: Path, driver: str, **options: Any) -> None:
+    layer = table.layer
+    types = {column.name: _TYPES[column.kind] for column in layer.columns}
+    schema = pyarrow.schema(types | ({"geom": "binary"} if layer.geometry else {}))
+    failures: list[BaseException] = []
+
+    def batches() -> Iterator[Any]:
+        try:
+            for rows in table.batches():
+                arrays = [
+                    pyarrow.array(rows[name], "string" if kind == "date32" else kind) for name, kind in types.items()
+                ]
+                if layer.geometry:
+                    arrays.append(pyarrow.array(shapely.to_wkb(job.projection.shapes(rows["geometry"])), "binary"))
+                yield pyarrow.record_batch(arrays, schema.names).cast(schema)
+        except (Exception, KeyboardInterrupt) as error:  # GDAL would report it as an error of its own
+            failures.append(error)
+
+    if layer.geometry:
+        options |= {"geometry_name": "geom", "geometry_type": layer.geometry, "crs": job.projection.crs.to_wkt()}
+    try:
+        stream = pyarrow.RecordBatchReader.from_batches(schema, batches())
+        pyogrio.write_arrow(stream, path, layer=layer.name, driver=driver, **options)
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise FieldmapError(f"{path.name} cannot be written: {error}. Check the disk's free space.") from error
+    if failures:
+        raise failures[0]

@@ -1,0 +1,163 @@
+"""`roll_up`: many farms' results as one table and one layer, with each field counted once a season."""
+
+import datetime
+import itertools
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyogrio
+import shapely
+
+from fieldmap import crops
+from fieldmap.core.coordinates import to_lonlat
+from fieldmap.core.errors import FieldmapError
+from fieldmap.core.figures import Row, estimates
+from fieldmap.core.language import Language
+from fieldmap.core.layers import Column, Layer, with_interval
+from fieldmap.core.parallel import Progress, silent
+from fieldmap.export.crs import choose_projection
+from fieldmap.export.folder import delivering
+from fieldmap.export.gis import write_gpkg
+from fieldmap.export.job import Job
+from fieldmap.export.selection import SUMMARY
+from fieldmap.export.spreadsheets import write_csvs, write_xlsx
+from fieldmap.export.table import Table
+from fieldmap.store.opening import exists
+from fieldmap.store.tables import summary_layer
+from fieldmap.store.totals import one_per_season, preference, totals
+
+log = logging.getLogger(__name__)
+
+NAME = "rollup"
+COVERED = (0.9, 0.5)
+"""A result goes if others cover this much of it. Plain repeats go first, so that a part never ousts its whole."""
+_NEEDED = {column.name for column in summary_layer(()).columns}
+_FARM = Column("farm", "TEXT", "The file that the result came from")
+_FIELDS = Column("fields", "INTEGER", "Fields with figures")
+
+
+@dataclass(frozen=True)
+class Rollup:
+    files: list[Path]
+    fields: list[Row]
+    """A row of `field_summary`, with its `farm`, for each field and season."""
+    totals: list[Row]
+    """A row for each crop and season."""
+
+
+def roll_up(
+    stores: Sequence[Path],
+    out: Path,
+    *,
+    season: int | None = None,
+    crs: str | None = None,
+    language: Language = "en",
+    progress: Progress = silent,
+) -> Rollup:
+    """`stores` are farms' stores or their GeoPackage exports, or folders that hold them."""
+    farms, rows = _name_farms(stores), []
+    for done, (path, farm) in enumerate(farms.items(), 1):
+        own = [row | {"farm": farm} for row in _read(path) if season in (None, row["season"])]
+        rows += one_per_season(own)
+        progress("Reading farms", done, len(farms))
+    if not rows:
+        which = f" of {season}" if season else ""
+        raise FieldmapError(f"The farms have no results{which}. Check the files and the season.")
+    fields = _once_each(rows)
+    groups: dict[tuple[int, str], list[Row]] = defaultdict(list)
+    for row in fields:
+        groups[row["season"], row["crop"]].append(row)
+    sums: list[Row] = [
+        {"season": year, "crop": crop} | totals(own, crops.summary_of(crop))
+        for (year, crop), own in sorted(groups.items())
+    ]
+    layers = _layers([crop for crop in crops.NAMES if any(crop == key[1] for key in groups)])
+    tables = [Table.of(layer, records) for layer, records in zip(layers, (fields, sums), strict=True)]
+    files: list[Path] = []
+    with delivering(out, files, farms) as folder:
+        job = Job(folder, NAME, choose_projection(crs, [row["geometry"] for row in fields]), language)
+        for write in (write_gpkg, write_xlsx, write_csvs):
+            write(job, tables)
+    return Rollup(files, fields, sums)
+
+
+def _name_farms(stores: Sequence[Path]) -> dict[Path, str]:
+    """A farm has its file's name, with the folder's too where names repeat."""
+    paths: dict[Path, None] = {}
+    for given in stores:
+        found = _farms_in(given) if given.is_dir() else [given]
+        if not found:
+            raise FieldmapError(f"{given} holds no farm's GeoPackage. Give the farms' .gpkg files, or their folder.")
+        paths |= dict.fromkeys(path.resolve() for path in found)
+    stems = [path.stem for path in paths]
+    return {path: path.stem if stems.count(path.stem) == 1 else f"{path.parent.name}/{path.stem}" for path in paths}
+
+
+def _farms_in(folder: Path) -> list[Path]:
+    """Other GeoPackages, such as boundaries or an earlier roll-up, are passed over. A damaged one is an error."""
+    farms = []
+    for path in sorted(folder.rglob("*.[gG][pP][kK][gG]")):
+        if not path.name.startswith(".") and _has_results(path):
+            farms.append(path)
+        else:
+            log.info("Passed over %s, which holds no farm's results.", path)
+    return farms
+
+
+def _has_results(path: Path) -> bool:
+    try:
+        return exists(path) and SUMMARY in pyogrio.list_layers(path)[:, 0]  # `exists` also undoes a crashed run
+    except pyogrio.errors.DataSourceError as error:
+        raise FieldmapError(f"{path} is not a GeoPackage, or is damaged. Ask the farm for it again.") from error
+
+
+def _read(path: Path) -> Iterator[dict[str, Any]]:
+    if not path.exists():
+        raise FieldmapError(f"{path} does not exist. Check the path.")
+    about, table = pyogrio.read_arrow(path, SUMMARY) if _has_results(path) else (None, None)
+    if about is None or table is None or not _NEEDED.issubset(table.column_names):
+        raise FieldmapError(f"{path} has no {SUMMARY} layer from fieldmap. Give a farm's store, or its gpkg export.")
+    for row in table.to_pylist():
+        if row["crop"] not in crops.NAMES:
+            raise FieldmapError(
+                f"{path} has results of '{row['crop']}', a crop that is unknown here. Upgrade fieldmap."
+            )
+        shape = shapely.from_wkb(row.pop(about["geometry_name"]))
+        row["geometry"] = shapely.transform(shape, lambda points: to_lonlat(points, about["crs"], path))
+        yield {name: value.isoformat() if isinstance(value, datetime.date) else value for name, value in row.items()}
+
+
+def _once_each(rows: Sequence[Row]) -> list[Row]:
+    """Of results for the same ground, crop and season, whatever their files and names, the preferred one stays."""
+    shapes = shapely.make_valid([row["geometry"] for row in rows])
+    tree, kept = shapely.STRtree(shapes), set(range(len(rows)))
+    worst_first = sorted(kept, key=lambda at: (preference(rows[at]), -at))
+    for share, at in itertools.product(COVERED, worst_first):
+        row, near = rows[at], kept.intersection(tree.query(shapes[at], "intersects")) - {at}
+        others = [other for other in near if all(rows[other][key] == row[key] for key in ("crop", "season"))]
+        others = [other for other in others if preference(rows[other])[0] >= preference(row)[0]]
+        if at in kept and others:
+            overlaps = shapely.intersection(shapes[others], shapes[at])
+            if shapely.union_all(overlaps).area > share * shapes[at].area:
+                kept.remove(at)
+                other = rows[others[shapely.area(overlaps).argmax()]]
+                names = (entry[key] for entry in (row, other) for key in ("field", "farm"))
+                log.info("Left out '%s' of %s: its ground is counted as '%s' of %s.", *names)
+    return [rows[at] for at in sorted(kept)]
+
+
+def _layers(names: Sequence[str]) -> tuple[Layer, Layer]:
+    summary = summary_layer(column for crop in names for column in crops.summary_of(crop))
+    themes = tuple(theme for crop in names for theme in crops.summary_themes_of(crop))
+    fields = Layer(
+        "field_results", "One row for each field and season", "MultiPolygon", (_FARM, *summary.columns), themes
+    )
+    by_name = {column.name: column for column in summary.columns}
+    columns = [by_name["season"], by_name["crop"], _FIELDS, by_name["area_m2"], by_name["observed_m2"]]
+    columns += (end for c in estimates(summary.columns) for end in with_interval(c.name, c.description, c.unit))
+    columns += (column for column in summary.columns if column.kind == "BOOLEAN")
+    return fields, Layer("totals", "One row for each crop and season", None, tuple(columns))

@@ -1,0 +1,112 @@
+"""What the reports and maps say of a field's results."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from fieldmap import crops
+from fieldmap.core.figures import Row, estimates, format_area, format_figure, how_sure, label
+from fieldmap.core.language import Language, catalogue, translate
+from fieldmap.core.layers import Column
+from fieldmap.export.job import Job
+from fieldmap.store.totals import totals
+
+MARKS = {
+    "unverified": "Unverified: rests on a model never scored on real photos.",
+    "yield_assumed": "The yield rests on an assumed ear mass.",
+}
+SHORT_MARKS = {"unverified": "unverified", "yield_assumed": "assumed ear mass"}
+INTERPOLATED = "Interpolated, not photographed."
+INTERVALS = "Brackets hold 95% intervals."
+
+
+def marks(row: Row, language: Language) -> list[str]:
+    """The warnings that must go wherever the row's figures go."""
+    texts = [text for name, text in MARKS.items() if row.get(name)]
+    if row.get("measured") is not None and not row["measured"]:
+        texts.append(INTERPOLATED)
+    return [translate(text, language) for text in texts]
+
+
+def figures(job: Job, row: Row, columns: Sequence[Column]) -> list[tuple[str, str]]:
+    """The name and the value of each estimate that the row has."""
+    return [
+        (label(column, job.language), format_figure(row, column.name, column.unit, job.language, job.units))
+        for column in estimates(columns)
+        if row.get(column.name) is not None
+    ]
+
+
+def headline(job: Job, row: Row, crop: str) -> str:
+    """How sure the crop's most important figure is."""
+    for theme in crops.summary_themes_of(crop):
+        if sentence := how_sure(row, theme.column, theme.unit, job.language, job.units):
+            return job.say("{name}: {value}", name=job.say(theme.title), value=sentence)
+    return ""
+
+
+def limits(job: Job, row: Row, columns: Sequence[Column]) -> Iterator[dict[str, str]]:
+    """Each `X_verdict` column judges `X_pct` against `X_limit_pct`."""
+    by_name = {column.name: column for column in columns}
+    for rate in (name.removesuffix("_verdict") for name in by_name if name.endswith("_verdict")):
+        if verdict := row.get(f"{rate}_verdict"):
+            words = {"within": "Within the limit of {limit}%", "over": "Over the limit of {limit}%"}
+            text = words.get(verdict, "Too close to the limit of {limit}% to tell")
+            yield {
+                "name": label(by_name[f"{rate}_pct"], job.language),
+                "verdict": verdict,
+                "text": job.say(text, limit=f"{row[f'{rate}_limit_pct']:g}"),
+            }
+
+
+def field_facts(job: Job, row: Row) -> dict[str, Any]:
+    """All that a page or a popup says of a row of `field_summary`."""
+    columns = crops.summary_of(row["crop"])
+    share = row["observed_m2"] / row["area_m2"] if row["area_m2"] else 0
+    about = [
+        job.say(row["crop"]),
+        row["variety"],
+        row["date"],
+        format_area(row["area_m2"], job.language, job.units),
+        job.say("{share} photographed and counted", share=f"{share:.0%}" if share >= 0.1 else f"{share:.1%}"),
+    ]
+    return {
+        "field": row["field"],
+        "about": " · ".join(filter(None, about)),
+        "figures": figures(job, row, columns),
+        "sure": headline(job, row, row["crop"]),
+        "limits": list(limits(job, row, columns)),
+        "marks": marks(row, job.language),
+        "note": _note(job, row["note"] or ""),
+    }
+
+
+def season_facts(job: Job, rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
+    """The totals of each crop and year, the latest first. `rows` has one result for each field and season."""
+    for season, crop in sorted({(row["season"], row["crop"]) for row in rows}, key=lambda key: (-key[0], key[1])):
+        own = [row for row in rows if (row["season"], row["crop"]) == (season, crop)]
+        columns = crops.summary_of(crop)
+        total = totals(own, columns)
+        area = format_area(total["area_m2"], job.language, job.units)
+        yield {
+            "crop": crop,
+            "rows": own,
+            "title": job.say("{crop}, {season}", crop=job.say(crop).capitalize(), season=season),
+            "about": job.say(
+                "Fields with figures: {count} of {all}, covering {area}", count=total["fields"], all=len(own), area=area
+            ),
+            "figures": figures(job, total, columns),
+            "sure": headline(job, total, crop),
+            "marks": marks(total, job.language),
+        }
+
+
+def _note(job: Job, note: str) -> str:
+    """A note is one or more fixed texts, each of one or more sentences, and each is translated on its own."""
+    sentences, parts = re.split(r"(?<=\.) ", note), []
+    while sentences:
+        known = (n for n in range(len(sentences), 0, -1) if " ".join(sentences[:n]) in catalogue(job.language))
+        count = next(known, 1)
+        parts.append(job.say(" ".join(sentences[:count])))
+        del sentences[:count]
+    return " ".join(parts)
