@@ -12,7 +12,7 @@ _RATES = (
     *with_interval("floating_pct", "Planting positions whose hill floats", "%"),
     *with_interval("damaged_pct", "Planting positions whose hill is bent or cut", "%"),
 )
-_UNVERIFIED = Column("unverified", "BOOLEAN", "True if floating and damaged rest on a model never scored on real ones")
+_UNVERIFIED = Column("unverified", "BOOLEAN", "True if it rests on a model that was never scored on real drone photos")
 
 MISS_RATE = Theme("miss_pct", "Missing hills", palettes.WORSE, (2.5, 5, 10, 20), unit="%")
 FLOATING_RATE = Theme("floating_pct", "Floating hills", palettes.WORSE, (1.5, 3, 6, 12), unit="%")
@@ -53,6 +53,7 @@ TRANSPLANT_QUALITY = Layer(
     (
         *RESULT_KEY,
         Column("positions", "INTEGER", "Planting positions on the judged ground; empty where none of it was judged"),
+        Column("classified", "INTEGER", "Of those, positions in imagery sharp enough for floating and damaged hills"),
         Column("observed_m2", "REAL", "Ground of the cell that was photographed and judged", "m²"),
         *_RATES,
         MEASURED,

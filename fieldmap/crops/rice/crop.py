@@ -1,0 +1,57 @@
+"""Rice as the pipeline sees it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import shapely
+from affine import Affine
+
+from fieldmap.crops.base import Crop, Observed, Plot
+from fieldmap.crops.rice.derive import derive
+from fieldmap.crops.rice.picture import read_picture
+from fieldmap.crops.rice.rows.clearance import within
+from fieldmap.crops.rice.rows.lattice import as_complex, as_points
+from fieldmap.crops.rice.rows.layout import Spacing
+from fieldmap.crops.rice.seams import MOST_SHIFT_M, RIM_M
+from fieldmap.crops.rice.settings import SETTINGS
+from fieldmap.crops.rice.stored import pack
+from fieldmap.fields.shapes import polygons_of
+from fieldmap.imagery.frame import move, move_shape
+from fieldmap.imagery.patch import Needs, Patch
+from fieldmap.models.model import Model
+
+USUAL_HEIGHT_M, HEIGHT_SD_M = 0.05, 0.04
+MARGIN_M = 0.9
+"""Enough to see a run of six gaps from its far end."""
+
+
+def needs(model: Model) -> Needs:
+    working_mm, coarsest_mm = model.card["working_gsd_mm"], model.card["coarsest_gsd_mm"]
+    return Needs(working_mm, coarsest_mm, 6.0, USUAL_HEIGHT_M, HEIGHT_SD_M, MARGIN_M, upsample=False)
+
+
+def observe(patch: Patch, share: shapely.Geometry, plots: Sequence[Plot], model: Model) -> Observed:
+    to_ground = patch.transform @ Affine.scale(1000 / patch.gsd_mm)
+    sharp = patch.source_gsd_mm <= model.card["coarsest_classified_mm"]
+    settings = max(plots, key=lambda plot: plot.area.area).settings if plots else {}
+    whole = shapely.box(0, 0, *np.multiply(patch.image.shape[1::-1], patch.gsd_mm / 1000))
+    reading = read_picture(
+        patch.image,
+        patch.gsd_mm,
+        model,
+        view=polygons_of(move_shape(patch.seen, ~to_ground).intersection(whole)),
+        classified=move_shape(share.buffer(MOST_SHIFT_M), ~to_ground) if sharp else None,
+        given=Spacing(settings.get("hill_spacing"), settings.get("row_spacing")),
+    )
+    found = reading.positions
+    xy = move(found.xy, to_ground)
+    heading = as_complex(move(found.xy + as_points(found.heading), to_ground) - xy)
+    positions = replace(found, xy=xy, heading=heading)[within(share.buffer(RIM_M), as_complex(xy))]
+    bare = polygons_of(move_shape(reading.bare, to_ground).intersection(share.buffer(0.1)))
+    unjudged = shapely.make_valid(move_shape(reading.unjudged, to_ground))
+    judged = polygons_of(share.difference(unjudged)) if unjudged.intersects(share) else None
+    return Observed(pack(positions, reading.row_spacing_m, bare, sharp), judged)
+
+
+CROP = Crop("rice", "hills", SETTINGS, needs, observe, derive)

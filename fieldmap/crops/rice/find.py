@@ -1,0 +1,94 @@
+"""Places that may be hills, by a network, by a band-pass filter, or by Otsu's threshold."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import expit
+
+from fieldmap.core.arrays import Array, Pixels, Points
+from fieldmap.crops.rice.contrast import Contrast
+from fieldmap.crops.rice.outlines import segment
+from fieldmap.crops.rice.rows.lattice import fit_lattice
+from fieldmap.models.model import Model
+from fieldmap.models.tiles import peaks, tiles
+
+FINDERS = ("network", "band-pass", "otsu")
+STRIDE = 2
+APART_M = 0.07
+"""Two finds nearer than this are one hill."""
+DEVIATIONS = 4.5
+"""A band-pass peak this far above the ground's noise is as likely a hill as not."""
+FAINTEST = 0.08
+SMALLEST_M2 = 0.00015
+
+
+@dataclass(frozen=True)
+class Candidates:
+    xy: Points
+    """Metres right and down from the picture's corner."""
+    score: Array
+    """About the chance of being a hill, before the rows have their say."""
+
+    def __getitem__(self, chosen: Array) -> "Candidates":
+        return Candidates(self.xy[chosen], self.score[chosen])
+
+    def thinned(self) -> "Candidates":
+        """The best of any that lie together."""
+        ranked = self[np.argsort(-self.score, kind="stable")]
+        kept = np.ones(len(ranked.score), bool)
+        for better, worse in sorted(KDTree(ranked.xy).query_pairs(APART_M)):
+            kept[worse] &= not kept[better]
+        return ranked[kept]
+
+
+def find_candidates(image: Pixels, gsd_mm: float, contrast: Contrast, model: Model) -> Candidates:
+    if model.card["finder"] == "otsu":
+        return by_otsu(image, gsd_mm)
+    plain = by_band_pass(contrast)
+    return plain if model.card["finder"] == "band-pass" else _combine(by_network(contrast, model), plain, contrast)
+
+
+def by_otsu(image: Pixels, gsd_mm: float) -> Candidates:
+    """Zhu and others: the centroids of what is left after a threshold, a closing and the removal of specks."""
+    _, _, sizes, centres = cv2.connectedComponentsWithStats(segment(image, gsd_mm))
+    kept = sizes[1:, cv2.CC_STAT_AREA] * (gsd_mm / 1000) ** 2 >= SMALLEST_M2
+    return Candidates((centres[1:][kept] + 0.5) * gsd_mm / 1000, np.ones(kept.sum()))
+
+
+def by_band_pass(contrast: Contrast) -> Candidates:
+    height = contrast.band / contrast.deviation
+    row, column = peaks(height, DEVIATIONS - 1.5, window=7)
+    xy = (np.column_stack([column, row]) + 0.5) * contrast.pixel_m
+    return Candidates(xy, expit(height[row, column] - DEVIATIONS)).thinned()
+
+
+def by_network(contrast: Contrast, model: Model) -> Candidates:
+    places, scores = [], []
+    # Nothing stands out from its surroundings at 128, and tiles are padded with 0.
+    for tile in tiles(contrast.picture ^ 128):
+        heat, *shift = model.network("finder")((tile.image ^ 128)[None])[0][0]
+        row, column = peaks(heat, -3.5)
+        cells = np.column_stack([column + shift[0][row, column], row + shift[1][row, column]]) + 0.5
+        xy = tile.origin + cells * STRIDE
+        owned = tile.owns(xy)
+        places.append(xy[owned] * contrast.pixel_m)
+        scores.append(expit(heat[row, column][owned].astype(float)))
+    found = Candidates(np.concatenate(places), np.concatenate(scores))
+    return found[contrast.seen[contrast.index(found.xy)]].thinned()
+
+
+def _combine(learned: Candidates, plain: Candidates, contrast: Contrast) -> Candidates:
+    """The network has only seen drawn paddies, so it shares the decision with a filter that learned nothing."""
+    clear = plain[plain.score > 0.5]
+    if len(clear.score):
+        agreed = KDTree(learned.xy[learned.score > 0.5]).query(clear.xy)[0] < APART_M
+        if agreed.mean() < 0.6 and (lattice := fit_lattice(clear.xy)) and np.median(lattice.order) > 0.5:
+            return plain  # plain rows that the network does not see: this ground is beyond what it knows
+    height = contrast.peak(learned.xy) / contrast.deviation[contrast.index(learned.xy)]
+    evidence = (0.4 * (height - DEVIATIONS)).clip(-0.7, 1.0)
+    odds = learned.score / (1 - learned.score + 1e-6) * np.exp(evidence)
+    # A clear peak stays a candidate whatever the network says, so that the rows can still claim it.
+    both = Candidates(np.concatenate([learned.xy, clear.xy]), np.concatenate([odds / (1 + odds), 0.2 * clear.score]))
+    return both[both.score > FAINTEST].thinned()

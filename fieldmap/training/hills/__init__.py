@@ -1,0 +1,1 @@
+"""Training and scoring the hill finder and the classifiers of hills."""
