@@ -14,6 +14,8 @@ from fieldmap.core.text import check_file, decode, open_archive
 MOST_MB = 30
 MOST_UNPACKED_MB = 200
 MOST_ROWS = 200_000
+MOST_LINES = 1_100_000
+"""Empty ones included: Excel may save all the million rows of a sheet."""
 MOST_COLUMNS = 500
 MOST_CELLS = 5_000_000
 
@@ -31,6 +33,8 @@ def read_sheets(path: Path) -> Iterator[tuple[Rows, bool]]:
         yield from ((rows, False) for rows in _worksheets(path, data))
         return
     text = decode(data, path).rstrip("\x1a")
+    if max(text.count("\n"), text.count("\r")) > MOST_LINES:
+        raise too_large(path)
     for separator in "\t;,|":
         yield _split(path, text, separator), True
     yield _split(path, text.replace("，", ",").replace("；", ","), ","), True
@@ -76,7 +80,7 @@ def _cells(path: Path, sheet: Any) -> Rows:
     try:
         for line, cells in enumerate(sheet.iter_rows(), 1):
             seen += len(cells) + 1
-            if seen > 2 * MOST_CELLS:  # Formatted but empty cells cost time too.
+            if seen > 2 * MOST_CELLS or line > MOST_LINES:  # Formatted but empty cells cost time too.
                 raise too_large(path)
             yield line, [_shown(cell) for cell in cells[: MOST_COLUMNS + 1]]
     except FieldmapError:

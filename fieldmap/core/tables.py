@@ -130,7 +130,8 @@ def _find_columns(header: list[str], keys: Mapping[str, list[str]]) -> dict[str,
 
 def _gather(path: Path, header: list[str], places: dict[str, list[int]], rows: Rows, is_text: bool) -> Table:
     width = len(header)
-    lines, body = [], []
+    lines: list[int] = []
+    body: list[list[object]] = []
     for line, cells in rows:
         texts = [_as_text(cell) for cell in cells]
         if texts == header or _holds_no_data(list(filter(None, texts)), under_header=not body):

@@ -58,16 +58,16 @@ def parse_numbers(column: Sequence[object], usual_mark: str | None = None) -> li
     1,234 is read by the decimal mark that the column's other values show, or else by `usual_mark`.
     """
     readings = [{} if is_missing(given) else _number_readings(given) for given in column]
-    marks = {mark for reading in readings if len(reading) == 1 for mark in reading} or {usual_mark}
+    marks = _shown_marks(readings) or set(usual_mark or "")
     values = []
     for index, (given, reading) in enumerate(zip(column, readings, strict=True)):
         if not reading and not is_missing(given):
             raise BadValue(f"'{shorten(given)}' is not a number. Write it like 1.5.", index)
         if len(set(reading.values())) < 2:
             values.append(next(iter(reading.values()), math.nan))
-        elif marks in ({"."}, {","}):
-            values.append(reading[str(next(iter(marks)))])
-        elif marks == {None} and "." in tidy(given):
+        elif len(marks) == 1:
+            values.append(reading[min(marks)])
+        elif not marks and "." in tidy(given):
             values.append(reading["."])
         else:
             small, large = sorted(reading.values(), key=abs)
@@ -77,8 +77,12 @@ def parse_numbers(column: Sequence[object], usual_mark: str | None = None) -> li
 
 def decimal_mark(values: Sequence[object]) -> str | None:
     """The mark that the values show to be the decimal one, if they agree."""
-    marks = {mark for reading in map(_number_readings, values) if len(reading) == 1 for mark in reading}
+    marks = _shown_marks([_number_readings(given) for given in values])
     return marks.pop() if len(marks) == 1 else None
+
+
+def _shown_marks(readings: Sequence[dict[str, float]]) -> set[str]:
+    return {mark for reading in readings if len(reading) == 1 for mark in reading}
 
 
 def _number_readings(given: object) -> dict[str, float]:

@@ -1,4 +1,5 @@
 import csv
+import importlib
 import itertools
 import re
 import zipfile
@@ -138,6 +139,19 @@ def test_any_field_is_flown_safely(discs, crop, camera, setback, transit_height)
     ground = shapely.union_all([shapely.Point(x, y).buffer(radius + setback, 2) for x, y, radius in discs])
     options = {"setback": setback, "transit_height": transit_height, "battery_minutes": 9}
     assert_safe(plan(ground, crop=crop, camera=camera, **options), ground)
+
+
+def test_a_walked_outline_keeps_the_setback():
+    angles = np.linspace(0, 2 * np.pi, 1200, endpoint=False)
+    radii = 80 + np.random.default_rng(0).uniform(0, 0.4, (1200, 1))
+    ground = shapely.Polygon(radii * np.column_stack([np.cos(angles), np.sin(angles)]))
+    assert_safe(plan(ground, crop="maize"), ground)
+
+
+@pytest.mark.parametrize("crop", NEEDS)
+def test_plans_and_runs_assume_the_same_crop_height(crop):
+    usual_m = importlib.import_module(f"fieldmap.crops.{crop}.crop").USUAL_HEIGHT_M
+    assert {need.surface_m for need in NEEDS[crop]} == {usual_m}
 
 
 def test_fields_are_joined_only_when_asked_and_near():

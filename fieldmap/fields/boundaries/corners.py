@@ -18,10 +18,12 @@ ORDER_COLUMNS = ("corner", "vertex", "point", "order", "点号", "拐点", "角�
 def read_corners(path: Path) -> list[Outline]:
     table = read_table(path, LONLAT_COLUMNS, {"field": NAME_COLUMNS, "corner": ORDER_COLUMNS})
     lonlat = np.column_stack([table.degrees("longitude"), table.degrees("latitude")])
-    for row in np.flatnonzero(np.isnan(lonlat).sum(axis=1) == 1):
+    for row in np.flatnonzero(np.isnan(lonlat).sum(axis=1) == 1).tolist():
         raise table.error(row, f"the {'longitude' if np.isnan(lonlat[row, 0]) else 'latitude'} is missing. Fill it in.")
     # A name may stand only on its field's first row, as merged cells leave it.
-    names = list(itertools.accumulate(table.text("field"), lambda above, given: given or above))
+    names = table.text("field")
+    for row in range(1, len(names)):
+        names[row] = names[row] or names[row - 1]
     numbers = table.text("corner")
     outlines = []
     for rows in _rings(names, numbers, lonlat):

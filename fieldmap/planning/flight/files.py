@@ -53,7 +53,7 @@ def write_plan(plan: Plan, folder: Path, language: Language = "en") -> Path:
         else:
             write_csv(path, LITCHI_COLUMNS, _litchi_rows(mission))
     write_csv(folder / "flight-waypoints.csv", WAYPOINT_COLUMNS, _waypoint_rows(plan))
-    values = {"plan": plan, "language": language, "not_flown": NOT_FLOWN, "patterns": PATTERNS}
+    values: dict[str, object] = {"plan": plan, "language": language, "not_flown": NOT_FLOWN, "patterns": PATTERNS}
     values |= {"say": lambda text, **more: translate(text, language, **more), "card": make_card(plan, language)}
     for name in ("flight-plan.kml", "flight-card.html"):
         with replacing(folder / name) as partial:

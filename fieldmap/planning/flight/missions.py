@@ -82,7 +82,7 @@ def cut_missions(routes: Sequence[Route], transit_m: float, battery_s: float, jo
     missions: list[Mission] = []
     spent_s = 0.0
     for route in routes:
-        for before, leg in itertools.pairwise([None, *route.legs]):
+        for before, leg in zip([None, *route.legs], route.legs, strict=False):
             work = _work(route, leg)
             if missions and (before or (join and missions[-1].waypoints[0].metres_to(work[0]) <= TAKEOFF_WITHIN_M)):
                 mission = missions[-1]

@@ -29,7 +29,7 @@ class Need:
 NEEDS = {
     "wheat": (Need("sample", 1.3, 3, 0.8),),
     "rice": (Need("cover", 5, 6, 0.05, 3, 1), Need("sample", 1, 2, 0.05, 3, 1)),
-    "maize": (Need("cover", 3, 5, 0.3),),
+    "maize": (Need("cover", 3, 5, 0.12),),
 }
 LIMITS = {
     "gsd": (0.2, 50),

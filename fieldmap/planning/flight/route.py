@@ -16,6 +16,8 @@ SLACK_M = 0.25
 CLIMB_COSTS_M = 100
 """A climb to the transit height and back takes about as long as this much level flight."""
 NEAREST_TRIED = 12
+MOST_EXACT_VERTICES, SMOOTHING_M = 1000, 0.5
+"""A walked outline's jitter takes minutes to buffer, so it is smoothed and the setback widened to match."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ def lay_route(field: Field, setup: Setup, setback_m: float) -> Route | None:
     """None if the setback leaves no room to fly."""
     frame = field.frame
     ground = frame.project(field.boundary).buffer(0)
+    if shapely.get_num_coordinates(ground) > MOST_EXACT_VERTICES:
+        ground, setback_m = ground.simplify(SMOOTHING_M), setback_m + SMOOTHING_M
     allowed = ground.buffer(-setback_m)
     flyable = ground.buffer(-setback_m - SLACK_M)
     flyable = shapely.MultiPolygon([part for part in shapely.get_parts(flyable) if part.area >= 1])

@@ -92,7 +92,6 @@ class Setup:
         if self.need.pattern == "sample":
             return BETWEEN_SAMPLES_M_S
         limits = [FASTEST_M_S, BLUR_PX * self.gsd_mm / 1000 * SHUTTERS[-1]]
-        # A short strip's photos may be closer than `step_m`; its own speed allows for that.
         limits.append(self.step_m / self.camera.aircraft.interval_s)
         if not self.camera.mechanical_shutter:
             limits.append(ROLLING_STRETCH * self.along_m / ROLLING_READOUT_S)

@@ -39,7 +39,9 @@ def _sketch(route: Route, visits: dict[int, list[Waypoint]]) -> Sketch:
     ground = route.frame.project(route.field.boundary)
     west, south, east, north = ground.bounds
     side = 1.1 * max(east - west, north - south)
-    low, high, starts = [], [], []
+    low: list[str] = []
+    high: list[str] = []
+    starts = []
     for number, waypoints in visits.items():
         places = route.frame.xy(np.array([(point.lon, point.lat) for point in waypoints]))
         starts.append((number, places[0, 0], -places[0, 1]))
