@@ -1,0 +1,70 @@
+"""What surrounds every page: the navigation and this browser's preferences."""
+
+import functools
+import importlib
+
+import streamlit as st
+
+from fieldmap.core.figures import usual_units
+from fieldmap.dashboard.basemaps import BASEMAPS
+from fieldmap.dashboard.farm import open_farm
+from fieldmap.dashboard.markup import STATIC
+from fieldmap.dashboard.parts.choices import choose, switch
+from fieldmap.dashboard.parts.words import explaining, t, write
+from fieldmap.dashboard.site import Site
+
+PAGES = {
+    "farm": ("Farm", "map"),
+    "field": ("Field", "grid_on"),
+}
+"""Each page's module and address, with its title and icon."""
+LANGUAGES = {"en": "English", "zh": "简体中文"}
+
+
+def show(site: Site) -> None:
+    state = st.session_state
+    if "site" not in state:
+        asked = st.query_params.get("language") or (st.context.locale or "")[:2]
+        state.update(site=site, language=asked if asked in LANGUAGES else "en")
+        units = st.query_params.get("units")
+        state["units"] = units if units in ("ha", "mu") else usual_units(state["language"])
+    st.set_page_config("fieldmap", str(STATIC / "icon.svg"), "wide", "collapsed")
+    st.logo(str(STATIC / "icon.svg"))
+    st.html(STATIC / "page.css")
+    pages = {
+        name: st.Page(
+            functools.partial(_page, name, site),
+            title=t(title),
+            icon=f":material/{icon}:",
+            url_path=name,
+            default=name == "farm",
+        )
+        for name, (title, icon) in PAGES.items()
+    }
+    current = st.navigation(list(pages.values()), position="top")
+    if "next_page" in state:
+        st.switch_page(pages[state.pop("next_page")])
+    # In the address, so that a reload or a bookmark keeps them.
+    st.query_params.update(language=state["language"], units=state["units"])
+    _preferences()
+    current.run()
+
+
+def _page(name: str, site: Site) -> None:
+    notice = st.empty()  # always there, so that a notice does not rebuild the map below it
+    if "done" in st.session_state:
+        with notice:
+            write(st.session_state.pop("done"), "done")
+    with explaining():
+        importlib.import_module(f"{__package__}.{name}").show(open_farm(site.store))
+
+
+def _preferences() -> None:
+    with st.container(key="preferences"), st.popover(t("Language and map"), icon=":material/translate:"):
+        switch("Language · 语言", LANGUAGES, "language", shown=True)
+        switch(t("Units"), {"ha": t("t/ha"), "mu": t("kg/mu")}, "units", shown=True)
+        basemaps = {"": t("None (offline)")} | {name: t(name) for name in BASEMAPS}
+        basemap = choose(t("Online basemap"), basemaps, "basemap")
+        if basemap and BASEMAPS[basemap].needs_key:
+            st.text_input(t("Your Tianditu key (tk)"), key="basemap_key", persist_state="session")
+        write(t("An online basemap tells its provider which ground you are looking at. Nothing else is sent."), "hint")

@@ -1,0 +1,66 @@
+"""Text in this browser's language and units. Names from files go through `write`, never through Markdown."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import streamlit as st
+
+from fieldmap.core.errors import FieldmapError
+from fieldmap.core.figures import Units
+from fieldmap.core.language import Language, translate, translate_message
+from fieldmap.dashboard.markup import render
+
+Kind = Literal["title", "heading", "plain", "hint", "note", "warning", "error", "done"]
+
+
+def language() -> Language:
+    return st.session_state["language"]
+
+
+def locale() -> tuple[Language, Units]:
+    """The last two arguments of the functions in `core.figures`."""
+    return language(), st.session_state["units"]
+
+
+def t(text: str, /, **values: object) -> str:
+    return translate(text, language(), **values)
+
+
+def said(message: str) -> str:
+    """A sentence from elsewhere in fieldmap, with its values already filled in."""
+    return translate_message(message, language())
+
+
+def season_name(season: tuple[str, int]) -> str:
+    return t("{crop} {year}", crop=t(season[0]).capitalize(), year=season[1])
+
+
+def html(template: str, /, **values: Any) -> None:
+    st.html(render(template, language(), **values))
+
+
+def write(text: str, kind: Kind = "plain") -> None:
+    html("text", text=text, kind=kind)
+
+
+def facts(pairs: Iterable[tuple[str, str]]) -> None:
+    html("facts", facts=pairs)
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    """Shows an error that the user can put right, in place of the rest of the block."""
+    try:
+        yield
+    except FieldmapError as error:
+        write(said(str(error)), "error")
+    except OSError as error:
+        problem = {"file": error.filename or "", "cause": error.strerror or error}
+        write(t("{file} cannot be read or written ({cause}). Check the path and the disk.", **problem), "error")
+
+
+def done(text: str) -> None:
+    """Draw the page afresh after a change, and say what was done."""
+    st.session_state["done"] = text
+    st.rerun()

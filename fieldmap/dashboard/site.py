@@ -1,0 +1,44 @@
+"""What one dashboard serves, and to whom."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fieldmap.core.errors import FieldmapError
+
+PASSWORD_VARIABLE = "FIELDMAP_PASSWORD"
+SHORTEST_PASSWORD = 8
+
+
+@dataclass(frozen=True)
+class Site:
+    store: Path
+    folders: tuple[Path, ...]
+    """The data folders. The browser can choose imagery in these and nowhere else."""
+    password: str | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, store: Path, data: Sequence[Path] = (), password: str | None = None) -> "Site":
+        """The data folder is by default the store's own, and the password by default the environment's."""
+        if store.suffix.lower() != ".gpkg" or store.is_dir():
+            raise FieldmapError(f"{store} is not the name of a GeoPackage. Give a file that ends in .gpkg.")
+        folders = tuple(dict.fromkeys(folder.resolve() for folder in data or [store.parent]))
+        for folder in folders:
+            if not folder.is_dir():
+                raise FieldmapError(f"{folder} is not a folder. Check the path.")
+        password = password or os.environ.get(PASSWORD_VARIABLE) or None
+        if password and len(password) < SHORTEST_PASSWORD:
+            raise FieldmapError(f"The password is too short. Give one of at least {SHORTEST_PASSWORD} characters.")
+        return cls(store.resolve(), folders, password)
+
+    @classmethod
+    def from_arguments(cls, arguments: Sequence[str]) -> "Site":
+        """For `streamlit run streamlit_app.py -- [FARM.gpkg [DATA_FOLDER...]]`."""
+        paths = [Path(argument) for argument in arguments]
+        usual = Path("farm.gpkg"), Path("demo.gpkg")
+        return cls.of(paths[0] if paths else next((path for path in usual if path.exists()), usual[0]), paths[1:])
+
+    def holds(self, path: Path) -> bool:
+        """Whether the path, once its links are followed, lies in a data folder."""
+        return any(path.resolve().is_relative_to(folder) for folder in self.folders)

@@ -1,0 +1,1 @@
+"""Map tiles, drawn on request from the store."""

@@ -1,0 +1,111 @@
+"""Starting a dashboard, and using it in Chromium as a person would."""
+
+import contextlib
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+from PIL import Image, ImageColor
+from playwright.sync_api import expect
+
+PATIENCE_MS = 90_000
+FIELDMAP = [sys.executable, "-c", "from fieldmap.cli.main import main; main()"]
+
+
+def chromium_path():
+    """The system's Chromium, or None for Playwright's own."""
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+@contextlib.contextmanager
+def serving(command, cwd=None, **environment):
+    """The address of the dashboard that the command starts."""
+    environment = {name: value for name, value in os.environ.items() if name != "FIELDMAP_PASSWORD"} | environment
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, text=True, cwd=cwd, env=environment
+    ) as server:
+        try:
+            yield next(found[0] for line in server.stdout if (found := re.search(r"http://\S+", line)))
+        finally:
+            server.terminate()
+
+
+def dashboard(store, *options, **environment):
+    return serving([*FIELDMAP, "dashboard", store, "--port", "0", "--no-browser", *options], **environment)
+
+
+class Visitor:
+    """One tab. Requests to any other address are recorded in `outside` and stopped in the browser."""
+
+    def __init__(self, context, url):
+        self.url, self.outside, self.errors, self.tiles = url, [], [], []
+        self.page = context.new_page()
+        self.page.set_default_timeout(PATIENCE_MS)
+        expect.set_options(timeout=PATIENCE_MS)
+        self.page.route(lambda address: not address.startswith(url), self._stop)
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", self._note_refusal)
+        self.page.on("response", lambda answer: "/fieldmap/tiles/" in answer.url and self.tiles.append(answer))
+        self.frame = self.page.frame_locator("iframe[title*=st_folium]")
+        self.map = self.frame.locator("#map_div")
+
+    def _stop(self, route):
+        self.outside.append(route.request.url)
+        route.abort()
+
+    def _note_refusal(self, message):
+        if "Content Security Policy" in message.text:  # such a request never reaches `_stop`
+            self.outside.append(message.text)
+
+    def open(self, path=""):
+        self.page.goto(f"{self.url}/{path}")
+        self.wait()
+        return self
+
+    def wait(self):
+        expect(self.page.locator("[data-test-script-state=notRunning] p[class^=fm-]").first).to_be_attached()
+        expect(self.page.locator("[data-stale=true]")).to_have_count(0)
+        assert not self.page.get_by_test_id("stException").all_inner_texts()
+
+    def see(self, text):
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+        self.wait()
+
+    def go(self, title):
+        self.page.get_by_test_id("stTopNavLink").filter(has=self.page.get_by_text(title, exact=True)).click()
+
+    def press(self, name):
+        self.page.locator("button:visible", has=self.page.get_by_text(name, exact=True)).first.click()
+
+    def select(self, label, option):
+        self.page.get_by_role("combobox", name=re.compile(f"{re.escape(label)}$")).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def type(self, label, text):
+        box = self.page.get_by_label(label, exact=True)
+        box.fill(text)
+        box.press("Tab")
+
+    def card(self, label):
+        return self.page.locator(".fm-card", has=self.page.get_by_text(label, exact=True))
+
+    def wait_for_map(self, tiles=None):
+        expect(self.frame.locator(".fm-zoom")).to_be_visible()
+        if tiles:
+            expect(self.frame.locator(f"img.leaflet-tile-loaded[src*='{tiles}']").first).to_be_attached()
+            expect(self.frame.locator("img.leaflet-tile:not(.leaflet-tile-loaded)")).to_have_count(0)
+
+    def click_map(self, lon, lat):
+        self.wait_for_map()
+        at = self.map.evaluate("(_, place) => window.map.latLngToContainerPoint(place)", [lat, lon])
+        self.map.click(position={"x": at["x"], "y": at["y"]})
+
+    def colours_on_map(self, colours):
+        """Those of the colours that cover some of the map on the screen."""
+        self.page.wait_for_timeout(500)  # tiles fade in
+        pixels = np.array(Image.open(io.BytesIO(self.map.screenshot())).convert("RGB"), int)
+        return {colour for colour in colours if (abs(pixels - ImageColor.getrgb(colour)).max(axis=2) < 6).sum() > 30}

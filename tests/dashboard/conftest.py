@@ -1,0 +1,55 @@
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from fieldmap.survey.demo import demo
+from tests.dashboard.browsing import Visitor, chromium_path, dashboard
+
+
+@pytest.fixture(scope="session")
+def sample_store(tmp_path_factory):
+    """The sample farm. Tests that change it take `store`."""
+    path = tmp_path_factory.mktemp("samples") / "farm.gpkg"
+    demo(path)
+    return path
+
+
+@pytest.fixture
+def store(sample_store, tmp_path):
+    return shutil.copy(sample_store, tmp_path / "farm.gpkg")
+
+
+@pytest.fixture(scope="package")
+def served(sample_store, tmp_path_factory):
+    """One dashboard for all journeys: its address and its store, which `farm` resets."""
+    path = tmp_path_factory.mktemp("served") / "farm.gpkg"
+    with dashboard(path) as url:
+        yield url, path
+
+
+@pytest.fixture
+def farm(served, sample_store):
+    return shutil.copy(sample_store, served[1])
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_path())
+
+
+@pytest.fixture
+def visit(chromium, request):
+    """Opens a tab on a dashboard, by default the shared one. No tab may leave a script error behind."""
+    visitors = []
+
+    def new_visitor(url=None, width=1400, locale="en-GB"):
+        context = chromium.new_context(viewport={"width": width, "height": 1100}, locale=locale)
+        visitors.append(Visitor(context, url or request.getfixturevalue("served")[0]))
+        return visitors[-1]
+
+    yield new_visitor
+    for visitor in visitors:
+        visitor.page.context.close()
+    assert [error for visitor in visitors for error in visitor.errors] == []
