@@ -1,19 +1,17 @@
 """A plan as files: missions for the flight app, a KML and a CSV of all waypoints, and the settings card."""
 
 import functools
-import re
 import time
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import jinja2
-
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.files import replacing, write_csv
-from fieldmap.core.language import Language, translate
+from fieldmap.core.language import Language
+from fieldmap.planning.documents import render
 from fieldmap.planning.flight import missions
-from fieldmap.planning.flight.card import NOT_FLOWN, PATTERNS, make_card
+from fieldmap.planning.flight.card import PATTERNS, make_card
 from fieldmap.planning.flight.missions import Mission
 from fieldmap.planning.flight.plan import Plan
 from fieldmap.planning.flight.sketch import sketches
@@ -30,14 +28,6 @@ LITCHI_COLUMNS = (
     *("altitudemode", "speed(m/s)", "poi_latitude", "poi_longitude", "poi_altitude(m)", "poi_altitudemode"),
     *("photo_timeinterval", "photo_distinterval"),
 )
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=jinja2.StrictUndefined,
-)
 
 
 def write_plan(plan: Plan, folder: Path, language: Language = "en") -> Path:
@@ -53,22 +43,18 @@ def write_plan(plan: Plan, folder: Path, language: Language = "en") -> Path:
         else:
             write_csv(path, LITCHI_COLUMNS, _litchi_rows(mission))
     write_csv(folder / "flight-waypoints.csv", WAYPOINT_COLUMNS, _waypoint_rows(plan))
-    values: dict[str, object] = {"plan": plan, "language": language, "not_flown": NOT_FLOWN, "patterns": PATTERNS}
-    values |= {"say": lambda text, **more: translate(text, language, **more), "card": make_card(plan, language)}
+    values = {"plan": plan, "card": make_card(plan, language), "patterns": PATTERNS, "sketches": sketches}
     for name in ("flight-plan.kml", "flight-card.html"):
         with replacing(folder / name) as partial:
-            partial.write_text(_render(name, sketches=sketches, **values), "utf-8")
+            partial.write_text(render(__package__, name, language, **values), "utf-8")
     return folder / "flight-card.html"
-
-
-def _render(template: str, **values: object) -> str:
-    return _NOT_XML.sub(" ", _TEMPLATES.get_template(template).render(values))
 
 
 def _write_wpml(mission: Mission, path: Path) -> None:
     """The template is what DJI Pilot 2 shows and edits, and the waylines are what the aircraft flies."""
-    render = functools.partial(
-        _render,
+    fill = functools.partial(
+        render,
+        __package__,
         "mission.xml",
         mission=mission,
         wpml=mission.setup.camera.aircraft.wpml,
@@ -77,8 +63,8 @@ def _write_wpml(mission: Mission, path: Path) -> None:
         hover_s=missions.HOVER_S,
     )
     with replacing(path) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("wpmz/template.kml", render(editable=True))
-        archive.writestr("wpmz/waylines.wpml", render(editable=False))
+        archive.writestr("wpmz/template.kml", fill(editable=True))
+        archive.writestr("wpmz/waylines.wpml", fill(editable=False))
 
 
 def _waypoint_rows(plan: Plan) -> Iterator[list[object]]:

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 
-from fieldmap.core.arrays import Points
+from fieldmap.planning.documents import svg_area, svg_line
 from fieldmap.planning.flight.missions import Waypoint
 from fieldmap.planning.flight.plan import Stage
 from fieldmap.planning.flight.route import Route
@@ -46,15 +45,7 @@ def _sketch(route: Route, visits: dict[int, list[Waypoint]]) -> Sketch:
         places = route.frame.xy(np.array([(point.lon, point.lat) for point in waypoints]))
         starts.append((number, places[0, 0], -places[0, 1]))
         for index, point in enumerate(waypoints[:-1]):
-            (low if point.photo else high).append(_path(places[index : index + 2]))
+            (low if point.photo else high).append(svg_line(places[index : index + 2]))
     box = (west + east - side) / 2, -(south + north + side) / 2, side
     counted = route.counted.simplify(side / 2000)
-    return Sketch(route, box, _rings(ground), _rings(counted), "".join(low), "".join(high), starts)
-
-
-def _rings(area: shapely.Geometry) -> str:
-    return "".join(_path(shapely.get_coordinates(ring)) + "Z" for ring in shapely.get_rings(shapely.get_parts(area)))
-
-
-def _path(points: Points) -> str:
-    return "M" + " ".join(f"{x:.1f},{-y:.1f}" for x, y in points)
+    return Sketch(route, box, svg_area(ground), svg_area(counted), "".join(low), "".join(high), starts)
