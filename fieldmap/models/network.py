@@ -14,7 +14,7 @@ from fieldmap.core.parallel import threads
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # otherwise the import below is reported to Intel
 import openvino
 
-_LOADING = threading.Lock()
+_FIRST_USE = threading.Lock()
 
 
 class Network:
@@ -27,9 +27,18 @@ class Network:
         except RuntimeError as error:
             raise FieldmapError(f"{path} is missing or is not an ONNX network. Train or copy it again.") from error
         self._local = threading.local()
+        # OpenVINO's bindings set themselves up on first use, and deadlock if two threads get there together.
+        self._has_run = False
 
     def __call__(self, images: Array) -> list[Array]:
         """The network's outputs, in order."""
+        if self._has_run:
+            return self._infer(images)
+        with _FIRST_USE:
+            outputs, self._has_run = self._infer(images), True
+        return outputs
+
+    def _infer(self, images: Array) -> list[Array]:
         if not hasattr(self._local, "request"):
             self._local.request = self._compiled.create_infer_request()
         return list(self._local.request.infer([np.ascontiguousarray(images)], share_inputs=True).values())
@@ -37,7 +46,7 @@ class Network:
 
 def load(path: Path) -> Network:
     """The network, compiled once for each version of its file."""
-    with _LOADING:
+    with _FIRST_USE:
         return _compile(path, path.stat().st_mtime_ns if path.exists() else 0)
 
 
