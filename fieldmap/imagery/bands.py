@@ -74,7 +74,11 @@ def find_bands(raster: rasterio.DatasetReader, given: tuple[int, ...] | None = N
 def _named(raster: rasterio.DatasetReader) -> tuple[int, ...]:
     if raster.count < 3:
         raise FieldmapError(f"{raster.name} has no red, green and blue bands. Give the colour orthomosaic.")
-    for names in (raster.descriptions, [kind.name for kind in raster.colorinterp]):
+    kinds = [kind.name for kind in raster.colorinterp]
+    # Programs label the first three bands of a multispectral file red, green and blue whatever they hold.
+    if raster.count > 4 and kinds[:3] == ["red", "green", "blue"]:
+        kinds = []
+    for names in (raster.descriptions, kinds):
         colours = [_colour(name or "") for name in names]
         if all(colour in colours for colour in _WAVELENGTHS_NM):
             return tuple(colours.index(colour) + 1 for colour in _WAVELENGTHS_NM)

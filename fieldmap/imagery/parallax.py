@@ -21,6 +21,8 @@ SIDE_PX = 680
 FINEST_MM = 8
 """Finer than this, plants at different heights hide the pattern that two photos share."""
 LEAST_MATCHES = 14
+TRIED = 400
+"""The likeliest matches, among which a fit is sought."""
 MOUNTING_SD_DEG = 1.2
 """A gimbal's steady tilt. It cancels between photos that face the same way."""
 
@@ -99,17 +101,17 @@ def wrap_deg(angle: float) -> float:
 def _fits(first: Features, second: Features) -> Iterator[tuple[complex, complex, int]]:
     """The best few ways to lay the second photo on the first: turn and scale, shift, and the matches that agree."""
     matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(first.descriptors, second.descriptors)
-    matches = sorted(matches, key=lambda match: match.distance)[:400]
+    matches = sorted(matches, key=lambda match: match.distance)
     here, there = first.points[[m.queryIdx for m in matches]], second.points[[m.trainIdx for m in matches]]
     for _ in range(3):
         if len(here) < LEAST_MATCHES:
             return
         fit, inliers = cv2.estimateAffinePartial2D(
-            there, here, ransacReprojThreshold=2.5 * first.pixel, maxIters=1500, confidence=0.999
+            there[:TRIED], here[:TRIED], ransacReprojThreshold=2.5 * first.pixel, maxIters=1500, confidence=0.999
         )
         if fit is None or inliers.sum() < LEAST_MATCHES:
             return
-        agree = inliers.ravel() > 0
+        agree = np.hypot(*(there @ fit[:, :2].T + fit[:, 2] - here).T) < 2.5 * first.pixel
         # One corner can be found several times over, and one patch of pattern proves nothing.
         if len(np.unique(here[agree] // (12 * first.pixel), axis=0)) >= LEAST_MATCHES * 0.7:
             yield complex(fit[0, 0], fit[1, 0]), complex(*fit[:, 2]), int(agree.sum())

@@ -78,7 +78,7 @@ def _local_level(offsets: Points, levels_m: Array, sds_m: Array) -> tuple[float,
     anchor = np.argsort(levels_m[:3])[1] if len(near) > 2 else sds_m.argmin()
     plane = np.array([levels_m[anchor], 0, 0])
     for _ in range(4):
-        misfit = (levels_m - design @ plane) / spread_m
+        misfit = (levels_m - design @ plane) / sds_m
         kept = (abs(misfit) < 3) | (np.arange(len(near)) == anchor)
         weighted = design.T * kept / spread_m**2
         covariance = np.linalg.inv(weighted @ design + np.diag([0, SLOPE_SD**-2, SLOPE_SD**-2]))
