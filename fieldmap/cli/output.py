@@ -37,10 +37,3 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         table.add_row(*(Text("-" if value is None else str(value)) for value in row))
     console = Console()
     (console if console.is_terminal else Console(width=240)).print(table)
-
-
-def with_range(value: float | None, low: float | None, high: float | None, digits: int = 1) -> str | None:
-    """A figure and its interval, such as "7.5 (6.1-9.2)"."""
-    if value is None or low is None or high is None:
-        return None
-    return f"{value:.{digits}f} ({low:.{digits}f}{' to ' if low < 0 else '-'}{high:.{digits}f})"

@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from fieldmap import crops
-from fieldmap.cli.output import print_table, with_range
-from fieldmap.core.units import M2_PER_HA
+from fieldmap.cli.output import print_table
+from fieldmap.core.figures import Row, estimates, format_area, format_figure
 from fieldmap.imagery.listing import Listing
 from fieldmap.imagery.quality import LEAST_SHARPNESS
 
@@ -31,36 +31,42 @@ def print_result(result: "Result") -> None:
         print(f"The photos layer lists {len(skipped) - MOST_LISTED} more that were skipped.")
     for crop in dict.fromkeys(row["crop"] for row in result.fields):
         print()
-        _print_crop(crop, [row for row in result.fields if row["crop"] == crop])
+        print_crop(crop, [row for row in result.fields if row["crop"] == crop])
 
 
-def _print_crop(crop: str, rows: Sequence[dict[str, Any]]) -> None:
-    columns = {column.name: column for column in crops.summary_of(crop)}
-    figures = [name for name in columns if f"{name}_low" in columns and any(row[name] is not None for row in rows)]
+def print_crop(crop: str, rows: Sequence[Row]) -> None:
+    """Rows of `field_summary`."""
+    figures = [one.name for one in estimates(crops.summary_of(crop)) if any(row[one.name] is not None for row in rows)]
     print_table(
-        ["field", "ha", "observed", *figures],
+        ["field", "area", "observed", *figures],
         (
             [
                 row["field"],
-                f"{row['area_m2'] / M2_PER_HA:.3f}",
+                format_area(row["area_m2"]),
                 f"{row['observed_m2'] / row['area_m2']:.0%}" if row["area_m2"] else None,
-                *(
-                    with_range(row[name], row[f"{name}_low"], row[f"{name}_high"], _digits(row[name]))
-                    for name in figures
-                ),
+                *(format_figure(row, name) for name in figures),
             ]
             for row in rows
         ),
     )
     print("Brackets hold 95% intervals.")
+    if any(row["unverified"] for row in rows):
+        print("Unverified: this model was never scored on real photos. Check a sample on the dashboard's review page.")
     for row in rows:
         if row["note"]:
             print(f"{row['field']}: {row['note']}")
 
 
-def _digits(value: float | None) -> int:
-    size = abs(value or 1)
-    return 0 if size >= 100 else 1 if size >= 5 else 2 if size >= 0.1 else 3
+def print_measurements(rows: Sequence[Row]) -> None:
+    if not rows:
+        print("There are no measurements yet. Give --quadrats, --grain or --harvest.")
+        return
+    names = ("season", "kind", "field", "variety", "zone", "ears", "area_m2", "grain_g", "harvest_t", "moisture_pct")
+    shown = [name for name in names if any(row[name] is not None for row in rows)]
+    print_table(
+        ["number", *shown, "in use"],
+        ([row["fid"], *(row[name] for name in shown), "no" if row["withdrawn"] else "yes"] for row in rows),
+    )
 
 
 def print_inspection(found: "Inspection") -> None:

@@ -1,8 +1,9 @@
 """What a crop gives the pipeline, and what the pipeline gives a crop."""
 
+import dataclasses
 import datetime
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ import shapely
 
 from fieldmap.core.arrays import Array, Points
 from fieldmap.core.layers import Rows
+from fieldmap.crops.review import VERIFYING_CHECKS, Review
 from fieldmap.crops.settings import Setting
 from fieldmap.fields.grid import Grid
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.patch import Needs, Patch
 from fieldmap.models.model import Model
+from fieldmap.stats.correction import Correction
 from fieldmap.stats.surface import Tally
 
 Settings = Mapping[str, Any]
@@ -51,6 +54,8 @@ class Sighting:
     scale_sd: float
     load: Callable[[], dict[str, Array]]
     """Reads `Observed.arrays`. They may hold points outside the share."""
+    id: int = 0
+    """Its row of the store's observations."""
 
     def holds(self, points: Points) -> Array:
         shapely.prepare(self.share)
@@ -72,6 +77,20 @@ class FieldSurvey:
     """The card of the model that made the observations."""
     earlier: Callable[[], Sequence["FieldSurvey"]] = tuple
     """The season's earlier flights over this field, oldest first."""
+    corrections: Mapping[str, Correction] = dataclasses.field(default_factory=dict)
+    """What the user's checks say of each figure in the crop's `Review`. Rates are fractions here."""
+    measurements: Sequence[Mapping[str, Any]] = ()
+    """What the user measured on the ground in this season. Places are under "xy"."""
+
+    def is_verified(self, figure: str) -> bool:
+        return figure in self.corrections and self.corrections[figure].checks >= VERIFYING_CHECKS
+
+    def marks(self, review: Review) -> Iterator[tuple[shapely.Geometry, Points, Array]]:
+        """Each image's share, and the model's marks inside it."""
+        for sighting in self.sightings:
+            points, values = review.marks(sighting.load())
+            inside = sighting.holds(points)
+            yield sighting.share, points[inside], values[inside]
 
     @property
     def scale_sd(self) -> float:
@@ -105,7 +124,7 @@ class Derived:
     """The crop's columns of `field_summary`, and any of `note` and `unverified`."""
     layers: dict[str, Rows]
     """In the field's frame. The pipeline adds the flight and the field to each row."""
-    budgets: dict[str, dict[str, float]] = field(default_factory=dict)
+    budgets: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict)
     """For each figure in the summary, its standard errors by cause."""
 
 
@@ -122,3 +141,4 @@ class Crop:
     """Makes a field's layers from stored observations. The survey has at least one sighting."""
     check: Callable[[Settings], None] = lambda settings: None
     """Raises `FieldmapError` if the settings do not go together."""
+    review: Review | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.values import parse_date, parse_number
@@ -20,6 +20,7 @@ class Setting:
     unit: str = ""
     replaces: tuple[str, ...] = ()
     """Settings from an earlier run that this one overrules."""
+    kind: Literal["text", "number", "date", "flag"] = "text"
 
 
 def number(name: str, title: str, unit: str, limits: tuple[float, float], *aliases: str, **more: Any) -> Setting:
@@ -31,11 +32,11 @@ def number(name: str, title: str, unit: str, limits: tuple[float, float], *alias
             )
         return value
 
-    return Setting(name, title, parse, aliases, unit, **more)
+    return Setting(name, title, parse, aliases, unit, kind="number", **more)
 
 
 def day(name: str, title: str, *aliases: str) -> Setting:
-    return Setting(name, title, lambda given: parse_date(given).isoformat(), aliases)
+    return Setting(name, title, lambda given: parse_date(given).isoformat(), aliases, kind="date")
 
 
 VARIETY = Setting("variety", "Variety", lambda given: str(given).strip(), ("cultivar", "品种"))

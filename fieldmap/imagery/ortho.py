@@ -36,43 +36,49 @@ class OrthoBlock:
     bands: Bands
     box: tuple[int, ...]
     """Left, top, right and bottom in the file's pixels."""
-    to_ground: Affine
+    transform: Affine
     """From the file's pixels to the flight's frame, around this block."""
     scale_sd: float = SCALE_SD
 
     @property
     def gsd_mm(self) -> float:
-        return 1000 * abs(self.to_ground.determinant) ** 0.5
+        return 1000 * abs(self.transform.determinant) ** 0.5
 
     @property
     def centre(self) -> Points:
-        return move(np.reshape(self.box, (2, 2)).mean(axis=0), self.to_ground)
+        return move(np.reshape(self.box, (2, 2)).mean(axis=0), self.transform)
 
     def countable(self) -> shapely.Geometry:
-        return move_shape(shapely.box(*self.box), self.to_ground)
+        return move_shape(shapely.box(*self.box), self.transform)
+
+    def to_pixels(self, ground: Points) -> Points:
+        return move(ground, ~self.transform)
+
+    def to_ground(self, pixels: Points) -> Points:
+        return move(pixels, self.transform)
 
     def read(self, area: shapely.Geometry, needs: Needs) -> Patch:
         gsd_mm = needs.gsd_for(self.gsd_mm)
-        transform, size = lay_out(area, np.array([self.to_ground.a, self.to_ground.d]), gsd_mm)
+        transform, size = lay_out(area, np.array([self.transform.a, self.transform.d]), gsd_mm)
         with open_raster(self.path) as raster:
-            low, high = np.reshape(move_shape(area, ~self.to_ground).bounds, (2, 2))
+            low, high = np.reshape(move_shape(area, ~self.transform).bounds, (2, 2))
             low, high = (low - 2).clip(0).astype(int), np.minimum(high + 3, raster.shape[::-1]).astype(int)
             window = Window(*low, *(high - low))
             image, valid = self.bands.read(raster, window, max(1, int(1.05 * gsd_mm / self.gsd_mm)))
-        read = self.to_ground @ Affine.translation(*low) @ Affine.scale(*((high - low) / valid.shape[::-1]))
+        read = self.transform @ Affine.translation(*low) @ Affine.scale(*((high - low) / valid.shape[::-1]))
         seen = move_shape(_outline(valid), read)
         centres = Affine.translation(-0.5, -0.5) @ ~transform @ read @ Affine.translation(0.5, 0.5)
         image = cv2.warpAffine(cv2.bitwise_and(image, image, mask=valid), np.reshape(centres[:6], (2, 3)), size)
         return Patch(image, transform, seen, self.gsd_mm)
 
     def describe(self) -> dict[str, Any]:
-        place = {"box": self.box, "to_ground": self.to_ground[:6], "bands": asdict(self.bands)}
+        place = {"box": self.box, "transform": self.transform[:6], "bands": asdict(self.bands)}
         return {"kind": "ortho", "path": str(self.path), "digest": self.digest} | place
 
     @classmethod
     def restore(cls, described: dict[str, Any]) -> "OrthoBlock":
         bands = Bands(**described["bands"] | {"rgb": tuple(described["bands"]["rgb"])})
-        place = tuple(described["box"]), Affine(*described["to_ground"])
+        place = tuple(described["box"]), Affine(*described["transform"])
         return cls(Path(described["path"]), described["digest"], bands, *place)
 
 

@@ -48,8 +48,8 @@ class Needs:
     """Imagery is resampled to this."""
     coarsest_gsd_mm: float
     """Coarser imagery is refused."""
-    sharp_at_mm: float
-    """Blur is judged at this resolution."""
+    sharp_at_mm: float | None
+    """Blur is judged at this resolution. With None, no photo is refused for its quality."""
     surface_m: float
     """The usual height of the counted surface above the soil."""
     surface_sd_m: float
@@ -84,6 +84,9 @@ class Source(Protocol):
     def centre(self) -> Points: ...
 
     def countable(self) -> shapely.Geometry: ...
+
+    def to_pixels(self, ground: Points) -> Points: ...
+    def to_ground(self, pixels: Points) -> Points: ...
 
     def read(self, area: shapely.Geometry, needs: Needs) -> Patch:
         """The pixels that cover the area. Raises `UnusableImage` if they are broken, blurred or burnt out."""

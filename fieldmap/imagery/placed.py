@@ -40,11 +40,18 @@ class PlacedPhoto:
     def countable(self) -> shapely.Geometry:
         return self.view.countable()
 
+    def to_pixels(self, ground: Points) -> Points:
+        return self.view.to_pixels(ground)
+
+    def to_ground(self, pixels: Points) -> Points:
+        return self.view.to_ground(pixels)
+
     def read(self, area: shapely.Geometry, needs: Needs) -> Patch:
         view, gsd_mm = self.view, needs.gsd_for(self.gsd_mm)
         image = decode(self.path, shrink=1.05 * gsd_mm / self.gsd_mm)
         scale = np.array(image.shape[1::-1]) / [view.lens.width, view.lens.height]
-        judge(image, needs.sharp_at_mm / self.gsd_mm * scale[0])
+        if needs.sharp_at_mm:
+            judge(image, needs.sharp_at_mm / self.gsd_mm * scale[0])
         if (shrink := gsd_mm / self.gsd_mm * scale[0]) > 2:  # remapping would skip pixels
             image = cv2.resize(image, None, fx=1 / int(shrink), fy=1 / int(shrink), interpolation=cv2.INTER_AREA)
             scale /= int(shrink)
@@ -64,7 +71,7 @@ class PlacedPhoto:
 
     def screen(self, needs: Needs) -> float:
         """The photo's sharpness, from its top rows alone unless they leave doubt. Raises as `read` does."""
-        lens, shrink = self.view.lens, needs.sharp_at_mm / self.gsd_mm
+        lens, shrink = self.view.lens, (needs.sharp_at_mm or self.gsd_mm) / self.gsd_mm
         with contextlib.suppress(UnusableImage):
             strip = top_strip(self.path, lens.width, lens.height)
             if strip is not None and (found := judge(strip, shrink)) > 1.4 * LEAST_SHARPNESS:

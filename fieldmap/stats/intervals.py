@@ -16,6 +16,11 @@ def interval(value: Any, sd: Any, relative_sd: Any = 0.0) -> tuple[Any, Any]:
     return np.maximum(low, 0), value + np.hypot(Z95 * sd, value * (factor - 1))
 
 
+def student_factor(freedom: float) -> float:
+    """What widens a standard error from so few degrees of freedom until a normal interval matches Student's."""
+    return 1 + (Z95**2 + 1) / (4 * freedom) + 1.44 / freedom**2 + 1.8 / freedom**3
+
+
 def rate_interval(rate: Any, sd: Any, trials: Any) -> tuple[Any, Any]:
     """Wilson's score interval for a rate in 0-1 whose standard error is `sd`. Takes arrays too.
 

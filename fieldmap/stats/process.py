@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fieldmap.core.arrays import Array, Points
-from fieldmap.stats.intervals import Z95
+from fieldmap.stats.intervals import student_factor
 
 LENGTHS = (0.03, 0.08, 0.2, 0.5, 1.2)
 """As fractions of the field's extent."""
@@ -53,8 +53,7 @@ class _Fit:
             + PRIOR_WEIGHT * np.log(prior)
             - freedom * np.log(squares)
         )
-        # Widened so that a normal interval matches Student's.
-        self.variance = squares / freedom * (1 + (Z95**2 + 1) / (4 * freedom) + 1.6 / freedom**2) ** 2
+        self.variance = squares / freedom * student_factor(freedom) ** 2
 
     def predict(self, covariance: Array, own_variance: float, noise: Array) -> tuple[Array, Array]:
         """Mean and variance, noise ratios by targets, of targets with that covariance to the data."""

@@ -9,8 +9,8 @@ from fieldmap.stats.process import Process
 
 MOST_BLOCKS = 600
 LATTICE_NODES = 4000
-MEASURED_SHARE, MEASURED_M2, SMALLEST_M2 = 0.5, 4.0, 0.25
-"""A cell is measured if half of it or 4 m² was seen, but never on less than 0.25 m²."""
+MEASURED_SHARE, MEASURED_M2, SMALLEST_M2 = 0.5, 4.0, 0.01
+"""A cell is measured if half of it or 4 m² was seen, but never on less than 10 cm square."""
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,10 @@ def estimate_surface(
     process = Process(places, block_total / block_weight, block_m2, extent_m, max(usual_sd, 1e-6))
 
     guess, guess_sd = _on_cells(process, centres, float(areas_m2.max()))
-    value = np.where(measured, own, guess.clip(*limits))
-    mean = (own @ observed_m2 + value @ unseen_m2) / (observed_m2 + unseen_m2).sum()
+    unseen = np.where(measured, own, guess.clip(*limits))
+    amounts = own * observed_m2 + unseen * unseen_m2
+    value = np.where(observed_m2 >= SMALLEST_M2, amounts / (observed_m2 + unseen_m2), unseen)
+    mean = amounts.sum() / (observed_m2 + unseen_m2).sum()
     mean_sd = 0.0
     if unseen_share > 1e-6:
         open_cells = unseen_m2 > 0

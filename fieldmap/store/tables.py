@@ -11,6 +11,7 @@ _CROP = Column("crop", "TEXT", "The crop")
 _SEASON = Column("season", "INTEGER", "The year of the flight")
 _DATE = Column("date", "DATE", "The day of the flight")
 _GSD = Column("gsd_mm", "REAL", "Ground size of a pixel at the image's centre", "mm")
+_ENTERED = Column("entered_at", "TEXT", "When the user entered it, in ISO 8601")
 _ORIGIN = (
     Column("origin_lon", "REAL", "Longitude of the origin of its metric plane", "°"),
     Column("origin_lat", "REAL", "Latitude of the origin of its metric plane", "°"),
@@ -41,6 +42,53 @@ LEFT_OUT = Layer(
     "Ground that the user has left out of a season's results",
     "MultiPolygon",
     (_FIELD_ID, _SEASON, Column("reason", "TEXT", "Why, such as lodging")),
+)
+
+CHECKS = Layer(
+    "checks",
+    "Patches drawn at random for the user to check, with their pictures",
+    "MultiPolygon",
+    (
+        _FIELD_ID,
+        _CROP,
+        Column("digest", "TEXT", "The image that it was cut from"),
+        Column("chance", "REAL", "How likely it was to be drawn, against 1 for ground drawn evenly"),
+        Column("in_source", "BLOB", "The patch in that image's pixels, as WKB"),
+        Column("picture", "BLOB", "A JPEG of the patch and the ground around it"),
+        _GSD,
+        Column("outline", "BLOB", "The patch in the picture's pixels, as WKB"),
+        Column("marks", "TEXT", "The model's x, y and number for each object, as JSON"),
+        Column("withdrawn", "BOOLEAN", "True if the user has set it aside"),
+    ),
+)
+ANSWERS = Layer(
+    "answers",
+    "Every answer to a check. The latest counts",
+    None,
+    (
+        Column("check_id", "INTEGER", "The row of checks"),
+        Column("marks", "TEXT", "The user's x, y and number for each object, as JSON; empty if they could not tell"),
+        _ENTERED,
+    ),
+)
+MEASUREMENTS = Layer(
+    "measurements",
+    "Quadrat counts, threshed grain and harvested weights",
+    "Point",
+    (
+        _FIELD_ID,
+        _SEASON,
+        Column("variety", "TEXT", "The variety"),
+        Column("kind", "TEXT", "quadrat, grain or harvest"),
+        Column("zone", "TEXT", "The yield zone that the grain came from"),
+        Column("ears", "REAL", "Ears counted or threshed"),
+        Column("area_m2", "REAL", "Area of the quadrat", "m²"),
+        Column("grain_g", "REAL", "Threshed grain as weighed", "g"),
+        Column("harvest_t", "REAL", "The field's harvest as weighed", "t"),
+        Column("moisture_pct", "REAL", "Moisture of the grain when weighed", "%"),
+        _ENTERED,
+        Column("withdrawn", "BOOLEAN", "True if the user has set it aside"),
+    ),
 )
 
 # What each run recorded.
@@ -127,6 +175,8 @@ def summary_layer(figures: Iterable[Column]) -> Layer:
         *figures,
         Column("unverified", "BOOLEAN", "True if a figure comes from a model never scored on real photos"),
         Column("note", "TEXT", "What limits the figures, or why there are none"),
+        Column("checks", "INTEGER", "Patches that the user has checked"),
+        Column("corrections", "TEXT", "For each checked figure, the model's raw value and its correction, as JSON"),
         Column("budget", "TEXT", "Each figure's standard errors by cause, as JSON"),
     )
     unique = {column.name: column for column in columns}

@@ -1,28 +1,21 @@
 """Rebuilding a flight's layers from its stored observations, without the photos."""
 
-import datetime
-import functools
 import itertools
 import json
 import math
 from collections.abc import Collection
+from dataclasses import asdict
 from typing import Any
 
-import shapely
-
 from fieldmap import crops
-from fieldmap.core.arrays import Array
 from fieldmap.core.layers import Rows
 from fieldmap.core.parallel import Progress, silent
-from fieldmap.crops.base import Derived, FieldSurvey, Sighting
+from fieldmap.crops.base import Derived, FieldSurvey
 from fieldmap.fields.coverage import represents
-from fieldmap.fields.grid import Grid
-from fieldmap.fields.shapes import clip, polygons_of
-from fieldmap.imagery.frame import Frame, move
-from fieldmap.store.fields import StoredField, stored_fields
-from fieldmap.store.observations import load_arrays
+from fieldmap.store.fields import stored_fields
 from fieldmap.store.store import Store
-from fieldmap.store.tables import FLIGHT_FIELDS, FLIGHTS, LEFT_OUT, OBSERVATIONS, summary_layer
+from fieldmap.store.tables import FLIGHT_FIELDS, summary_layer
+from fieldmap.survey.load import load_survey
 
 GRAZED = "The photos cover only one part or the edge of this field, so it has no whole-field figure."
 UNSEEN = "None of this field could be judged."
@@ -48,45 +41,10 @@ def derive(store: Store, flight: str, field_ids: Collection[int] | None = None, 
         progress("Mapping fields", done, len(entries))
 
 
-def load_survey(store: Store, entry: Rows, stored: StoredField) -> FieldSurvey:
-    """What a crop derives from. `entry` is a row of `flight_fields`; the store must stay open."""
-    (flight,) = store.records(FLIGHTS.name, flight=entry["flight"])
-    frame, flight_frame = stored.frame, Frame(flight["origin_lon"], flight["origin_lat"])
-    left_out = store.rows(LEFT_OUT.name, ["geometry"], field_id=stored.id, season=entry["season"])["geometry"]
-    area = shapely.make_valid(frame.project(entry["geometry"]))
-    area = polygons_of(
-        area.difference(shapely.union_all(shapely.make_valid(frame.project(left_out)))) if len(left_out) else area
-    )
-
-    columns = ["fid", "geometry", "judged", "gsd_mm", "scale_sd"]
-    seen = store.rows(OBSERVATIONS.name, columns, entry["geometry"].bounds, flight=entry["flight"], crop=entry["crop"])
-    shares = clip([polygons_of(share) for share in shapely.make_valid(frame.project(seen["geometry"]))], area)
-    sightings = []
-    for share, fid, wkb, gsd_mm, scale_sd in zip(shares, *(seen[c] for c in columns if c != "geometry"), strict=True):
-        if share.area > 1e-4:
-            judged = share
-            if wkb is not None:
-                judged = polygons_of(share.intersection(shapely.make_valid(frame.project(shapely.from_wkb(wkb)))))
-            load = functools.partial(_load, store, fid, flight_frame, frame, share)
-            sightings.append(Sighting(judged, share.area - judged.area, gsd_mm, scale_sd, load))
-
-    def earlier() -> list[FieldSurvey]:
-        dates = {row["flight"]: row["date"] for row in store.records(FLIGHTS.name, ["flight", "date"])}
-        season = store.records(FLIGHT_FIELDS.name, field_id=stored.id, crop=entry["crop"], season=entry["season"])
-        before = [row for row in season if (dates[row["flight"]] or "9999") < (flight["date"] or "")]
-        return [load_survey(store, row, stored) for row in sorted(before, key=lambda row: dates[row["flight"]])]
-
-    date = flight["date"] and datetime.date.fromisoformat(flight["date"])
-    settings, card = json.loads(entry["settings"]), json.loads(entry["card"])
-    return FieldSurvey(stored.field.name, date, frame, Grid(area, entry["cell_m"]), sightings, settings, card, earlier)
-
-
-def _load(store: Store, fid: int, flight: Frame, field: Frame, share: shapely.Geometry) -> dict[str, Array]:
-    to_field = ~field.affine_to(flight, shapely.get_coordinates(share.centroid))
-    return {
-        name: move(array.reshape(-1, 2), to_field) if name.endswith("xy") else array
-        for name, array in load_arrays(store, fid).items()
-    }
+def derive_season(store: Store, field_id: int, **where: Any) -> None:
+    """Replace a field's results in every flight whose row of `flight_fields` matches."""
+    for flight in store.rows(FLIGHT_FIELDS.name, ["flight"], None, field_id=field_id, **where)["flight"]:
+        derive(store, flight, [field_id])
 
 
 def _derive_field(crop: str, survey: FieldSurvey) -> Derived:
@@ -123,5 +81,7 @@ def _summary_row(entry: Rows, survey: FieldSurvey, derived: Derived) -> dict[str
         "observed_m2": sum(sighting.share.area for sighting in survey.sightings),
         "unjudged_m2": sum(sighting.unjudged_m2 for sighting in survey.sightings),
         "unverified": False,
+        "checks": max((correction.checks for correction in survey.corrections.values()), default=None),
+        "corrections": json.dumps({name: asdict(correction) for name, correction in survey.corrections.items()}),
         "budget": json.dumps(budgets),
     } | derived.summary

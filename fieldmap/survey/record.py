@@ -1,6 +1,5 @@
 """Writing a counted flight into the store."""
 
-import datetime
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from fieldmap.imagery.listing import Listing
 from fieldmap.imagery.sources import Imagery
 from fieldmap.models.model import Model
 from fieldmap.store.checkpoints import Checkpoints
+from fieldmap.store.entries import now
 from fieldmap.store.fields import put_fields, put_season
 from fieldmap.store.flights import flight_name, remove_flight
 from fieldmap.store.observations import add_observation
@@ -55,7 +55,7 @@ def record(store: Store, request: Request, counted: Counted) -> str:
         origin_lon=frame.lon,
         origin_lat=frame.lat,
         version=__version__,
-        made_at=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        made_at=now(),
         options=request.to_json(),
     )
     _record_photos(store, flight, imagery, list(counted.listings.values()))

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from fieldmap.crops.base import Crop, Observed, Plot
+from fieldmap.crops.review import Figure, Review
 from fieldmap.crops.wheat import mass
 from fieldmap.crops.wheat.derive import derive
 from fieldmap.crops.wheat.detect import find_ears
@@ -29,4 +30,13 @@ def observe(patch: Patch, share: shapely.Geometry, plots: Sequence[Plot], model:
     return Observed({"xy": points[inside], "size_mm": sizes_mm.round().clip(0, 255).astype(np.uint8)})
 
 
-CROP = Crop("wheat", "ears", mass.SETTINGS, needs, observe, derive, mass.check)
+REVIEW = Review(
+    "points",
+    "Click each ear that has no dot, and each dot that is not on an ear. Count an ear if its middle is inside the frame.",
+    size_m=(0.32, 0.32),
+    marks=lambda arrays: (arrays["xy"], np.zeros(len(arrays["xy"]), int)),
+    amounts=lambda values: {"ears": np.ones(len(values))},
+    figures={"ears_m2": Figure("ears")},
+    box_m=0.022,
+)
+CROP = Crop("wheat", "ears", mass.SETTINGS, needs, observe, derive, mass.check, REVIEW)

@@ -45,6 +45,7 @@ SUMMARY = (
     *_DENSITY,
     *_YIELD,
     *with_interval("yield_t", "The field's whole yield", "t"),
+    Column("ears_m2_raw", "REAL", "Ears per square metre as the model counted them, before any correction", "ears/m²"),
     Column("ear_mass_g", "REAL", "Harvested grain per ear that the yield rests on", "g"),
     Column("yield_assumed", "BOOLEAN", "True if the ear mass is a default rather than the user's"),
 )

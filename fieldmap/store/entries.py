@@ -1,0 +1,44 @@
+"""The user's checks and measurements. They are only ever added to, or set aside."""
+
+import datetime
+import json
+
+from fieldmap.core.layers import Rows
+from fieldmap.store.store import Store
+from fieldmap.store.tables import ANSWERS, CHECKS, MEASUREMENTS
+
+_CHECK_COLUMNS = [column.name for column in CHECKS.columns if column.name != "picture"]
+
+
+def now() -> str:
+    return datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+
+
+def checks_of(store: Store, **where: object) -> list[Rows]:
+    """Checks without their pictures, in the order drawn.
+
+    Each gains "answered", and "answer": the latest marks, or None if there are none or the user could not tell.
+    """
+    if not store.has(CHECKS.name):
+        return []
+    checks = store.records(CHECKS.name, ["fid", "geometry", *_CHECK_COLUMNS], None, **where)
+    answers = {row["check_id"]: row["marks"] for row in store.records(ANSWERS.name)} if checks else {}
+    return [
+        check | {"answered": check["fid"] in answers, "answer": json.loads(answers.get(check["fid"]) or "null")}
+        for check in checks
+    ]
+
+
+def measurements_of(store: Store, field_id: int, season: int, variety: str | None) -> list[Rows]:
+    """Those in force for the field, and those made for its variety as a whole."""
+    if not store.has(MEASUREMENTS.name):
+        return []
+    return [
+        row
+        for row in store.records(MEASUREMENTS.name, season=season, withdrawn=False)
+        if row["field_id"] == field_id or (row["field_id"] is None and same_variety(row["variety"], variety))
+    ]
+
+
+def same_variety(one: str | None, other: str | None) -> bool:
+    return bool(one and other and "".join(one.split()).casefold() == "".join(other.split()).casefold())
