@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -13,9 +13,9 @@ from fieldmap.core.layers import Rows
 from fieldmap.imagery.frame import Frame
 from fieldmap.planning.documents import svg_area, svg_line
 
-WIDTH, HEIGHT = 300, 210
+WIDTH, HEIGHT = 280, 220
 """A map's size in the units of its labels."""
-LABEL = 14
+LABEL = 15
 """Stop numbers keep this far apart."""
 
 Mark = tuple[str, float, float]
@@ -30,14 +30,14 @@ class Map:
     bar_m: float
     around: str
     fields: str
-    zones: list[tuple[str, bool]]
+    zones: Sequence[tuple[str, bool]] = ()
     """Each zone's outline, and whether it was measured."""
-    route: str
-    leaders: str
+    route: str = ""
+    leaders: str = ""
     """From zones to their numbers."""
-    stops: list[Mark]
-    corners: list[Mark]
-    names: list[Mark]
+    stops: Sequence[Mark] = ()
+    corners: Sequence[Mark] = ()
+    names: Sequence[Mark] = ()
 
 
 class Atlas:
@@ -50,34 +50,41 @@ class Atlas:
         """Within one field, every stop is numbered. Over several, each field shows its name and its first stop."""
         names = {zone["field_id"]: zone["field"] for zone in zones}
         frame = Frame(zones[0]["corner_lon"], zones[0]["corner_lat"])
-        fields = frame.project([self.boundaries.get(key, shapely.Polygon()) for key in names])
         shapes = frame.project([zone["geometry"] for zone in zones])
+        # A field that was deleted from the store since is drawn as one of its zones.
+        drawn = {zone["field_id"]: self.boundaries.get(zone["field_id"], zone["geometry"]) for zone in zones}
+        fields = frame.project(list(drawn.values()))
         low, high = np.reshape(shapely.total_bounds([*fields, *shapes]), (2, 2))
-        unit_m = float(((high - low) / (WIDTH - 70, HEIGHT - 56)).max())
+        unit_m = float(((high - low) / (WIDTH - 60, HEIGHT - 50)).max())
         low, high = ((low + high + side * unit_m * np.array([WIDTH, HEIGHT])) / 2 for side in (-1, 1))
         view = shapely.box(*low, *high)
         around = frame.project(self._tree.geometries[self._tree.query(frame.unproject(view))])
-        centres = shapely.get_coordinates(shapely.point_on_surface(shapes))
-
-        one = len(names) == 1
-        numbered = [at for at, zone in enumerate(zones) if one or not at or zone["field"] != zones[at - 1]["field"]]
-        labels = _spread(centres[numbered], shapely.union_all(shapes), LABEL * unit_m, view.buffer(-9 * unit_m))
-        corners = {(zone["corner"], zone["corner_lon"], zone["corner_lat"]) for zone in zones if one}
-        field_at = shapely.get_coordinates(shapely.point_on_surface(fields))
-        return Map(
-            unit_m,
-            low[0],
-            -high[1],
-            _round_down(WIDTH * unit_m / 4),
-            _outlines(around, unit_m),
-            _outlines(fields, unit_m),
-            [(svg_area(shape), zone["measured"]) for shape, zone in zip(shapes, zones, strict=True)],
-            svg_line(centres) if zones[0]["crew"] else "",
-            "".join(svg_line(np.array(ends)) for ends in zip(centres[numbered], labels, strict=True)),
-            [(str(zones[at]["stop"]), x, -y) for at, (x, y) in zip(numbered, labels, strict=True)],
-            [(name, *frame.xy(np.array(place))[0] * (1, -1)) for name, *place in sorted(corners)],
-            [] if one else [(name, x, -y) for name, (x, y) in zip(names.values(), field_at, strict=False)],
+        bar_m = _round_down(WIDTH * unit_m / 4)
+        base = Map(unit_m, low[0], -high[1], bar_m, _outlines(around, unit_m), _outlines(fields, unit_m))
+        if len(names) > 1:
+            places = dict(zip(names, _inner_points(fields), strict=True))
+            firsts = {zone["field_id"]: zone["stop"] for zone in reversed(zones)}
+            return replace(
+                base,
+                route=svg_line(np.array([places[zone["field_id"]] for zone in zones])),
+                stops=[(str(firsts[key]), x, -y) for key, (x, y) in places.items()],
+                names=[(names[key], x, -y) for key, (x, y) in places.items()],
+            )
+        centres = _inner_points(shapes)
+        labels = _spread(centres, shapely.union_all(shapes), LABEL * unit_m, view.buffer(-9 * unit_m))
+        corners = {(zone["corner"], zone["corner_lon"], zone["corner_lat"]) for zone in zones}
+        return replace(
+            base,
+            zones=[(svg_area(shape), zone["measured"]) for shape, zone in zip(shapes, zones, strict=True)],
+            route=svg_line(centres),
+            leaders="".join(svg_line(np.array(ends)) for ends in zip(centres, labels, strict=True)),
+            stops=[(str(zone["stop"]), x, -y) for zone, (x, y) in zip(zones, labels, strict=True)],
+            corners=[(name, *frame.xy(np.array(place))[0] * (1, -1)) for name, *place in sorted(corners)],
         )
+
+
+def _inner_points(shapes: Array) -> Points:
+    return shapely.get_coordinates(shapely.point_on_surface(shapes))
 
 
 def _outlines(fields: Array, unit_m: float) -> str:
