@@ -63,6 +63,13 @@ def _resample(cells: Cells, crs: str, target: str) -> Cells:
     turned, columns, rows = warp.calculate_default_transform(crs, target, width * split, height * split, *bounds)
     resampled = np.empty((rows, columns), np.int32)
     warp.reproject(
-        index, resampled, src_transform=transform, src_crs=crs, dst_transform=turned, dst_crs=target, dst_nodata=-1
+        index,
+        resampled,
+        src_transform=transform,
+        src_crs=crs,
+        dst_transform=turned,
+        dst_crs=target,
+        src_nodata=-1,
+        dst_nodata=-1,
     )
     return replace(cells, transform=turned, index=resampled)

@@ -1,8 +1,10 @@
 """GeoPackage, Shapefile and GeoJSON, which GDAL writes from a stream of typed batches."""
 
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,9 +29,10 @@ _TYPES = {"REAL": "float64", "INTEGER": "int64", "BOOLEAN": "bool", "TEXT": "str
 
 def write_gpkg(job: Job, tables: Sequence[Table]) -> None:
     path = job.path("layers", suffix="gpkg")
-    for table in tables:
-        options = {"DESCRIPTION": table.layer.description}
-        _write(job, table, path, "GPKG", dataset_options={"VERSION": "1.3"}, layer_options=options)
+    with _scratch(job) as folder:
+        for table in tables:
+            options = {"DESCRIPTION": table.layer.description}
+            _write(job, table, folder / path.name, "GPKG", dataset_options={"VERSION": "1.3"}, layer_options=options)
     with closing(sqlite3.connect(path)) as connection, connection:
         for table in tables:
             describe_columns(connection, table.layer.name, table.layer.columns)
@@ -45,17 +48,29 @@ def write_geojson(job: Job, tables: Sequence[Table]) -> None:
         "COORDINATE_PRECISION": "9" if projection.crs.is_geographic else "4",
     }
     for table in tables:
-        _write(job, table, job.path(table.layer.name, suffix="geojson"), "GeoJSON", layer_options=options)
+        with _scratch(job) as folder:
+            path = folder / job.path(table.layer.name, suffix="geojson").name
+            _write(job, table, path, "GeoJSON", layer_options=options)
 
 
 def write_shapefiles(job: Job, tables: Sequence[Table]) -> None:
     long_texts: list[tuple[str, int, str, str]] = []
     for table in tables:
-        path = job.path(table.layer.name, suffix="shp")
-        _write(job, _for_shapefile(table, long_texts), path, "ESRI Shapefile", encoding="UTF-8", RESIZE="YES")
+        with _scratch(job) as folder:
+            path = folder / job.path(table.layer.name, suffix="shp").name
+            _write(job, _for_shapefile(table, long_texts), path, "ESRI Shapefile", encoding="UTF-8", RESIZE="YES")
     write_table(key_table(tables, job.language), job.path("shapefile_key", suffix="csv"))
     if long_texts:
         write_csv(job.path("shapefile_long_text", suffix="csv"), ["layer", "fid", "column", "text"], long_texts)
+
+
+@contextmanager
+def _scratch(job: Job) -> Iterator[Path]:
+    """A folder whose files end up in the job's. pyogrio reads a path as a URL, and would cut the user's at a "!"."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+        for path in Path(folder).iterdir():
+            shutil.copyfile(path, job.folder / path.name)
 
 
 def _for_shapefile(table: Table, long_texts: list[tuple[str, int, str, str]]) -> Table:

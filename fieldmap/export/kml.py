@@ -44,14 +44,16 @@ def _document(job: Job, table: Table) -> Iterator[str]:
     yield f"<name>{_text(f'{job.title}: {job.say(layer.name)}')}</name>"
     yield f"<description>{_text(_legend(job, layer))}</description>\n"
     yield from _styles(layer)
-    yield f'<Schema name="{layer.name}" id="columns">'
-    yield from (f'<SimpleField name="{_text(c.name)}" type="{_TYPES[c.kind]}"/>' for c in layer.columns)
-    yield "</Schema>\n"
-    # Google Earth lists a folder for each flight, to be switched on and off.
-    for flight, marked in itertools.groupby(_placemarks(job, table), lambda pair: pair[0]):
-        yield f"<Folder><name>{_text(flight or layer.name)}</name>\n"
-        yield from (placemark for _, placemark in marked)
-        yield "</Folder>\n"
+    columns = "".join(f'<SimpleField name="{_text(c.name)}" type="{_TYPES[c.kind]}"/>' for c in layer.columns)
+    # Each flight can be switched on and off. It is a Document with a schema of its own, which QGIS needs in a KMZ.
+    flights = itertools.groupby(_placemarks(job, table), lambda placemark: placemark[0])
+    for number, (flight, placemarks) in enumerate(flights):
+        yield f"<Document><name>{_text(flight or layer.name)}</name>"
+        yield f'<Schema name="{layer.name}" id="columns{number}">{columns}</Schema>\n'
+        for _, heading, data, shape in placemarks:
+            data = f'<ExtendedData><SchemaData schemaUrl="#columns{number}">{data}</SchemaData></ExtendedData>'
+            yield f"<Placemark>{heading}{data}{shape}</Placemark>\n"
+        yield "</Document>\n"
     yield "</Document></kml>\n"
 
 
@@ -81,7 +83,8 @@ def _styles(layer: Layer) -> Iterator[str]:
             )
 
 
-def _placemarks(job: Job, table: Table) -> Iterator[tuple[str | None, str]]:
+def _placemarks(job: Job, table: Table) -> Iterator[tuple[str | None, str, str, str]]:
+    """Each row's flight, and its placemark in three parts."""
     layer = table.layer
     openings = {name: f'<SimpleData name="{_text(name)}">' for name in table.names}
     for rows in table.batches():
@@ -95,12 +98,11 @@ def _placemarks(job: Job, table: Table) -> Iterator[tuple[str | None, str]]:
             row = {name: value for name, value in zip(rows, values, strict=True) if value is not None}
             data = "".join(f"{openings[name]}{_value(value)}</SimpleData>" for name, value in row.items())
             name = row.get("photo") or row.get("field") or ""
-            placemark = (
-                f"<Placemark><name>{_text(name)}</name><description>{_text(_balloon(job, layer, row))}</description>"
-                f'<styleUrl>#{style}</styleUrl><ExtendedData><SchemaData schemaUrl="#columns">{data}</SchemaData>'
-                f"</ExtendedData>{shape}</Placemark>\n"
+            heading = (
+                f"<name>{_text(name)}</name><description>{_text(_balloon(job, layer, row))}</description>"
+                f"<styleUrl>#{style}</styleUrl>"
             )
-            yield (None if layer.name == "fields" else row.get("flight")), placemark
+            yield (None if layer.name == "fields" else row.get("flight")), heading, data, shape
 
 
 def _balloon(job: Job, layer: Layer, row: Row) -> str:

@@ -1,15 +1,15 @@
 """`roll_up`: many farms' results as one table and one layer, with each field counted once a season."""
 
-import datetime
 import itertools
 import logging
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pyogrio
 import shapely
 
 from fieldmap import crops
@@ -26,7 +26,9 @@ from fieldmap.export.job import Job
 from fieldmap.export.selection import SUMMARY
 from fieldmap.export.spreadsheets import write_csvs, write_xlsx
 from fieldmap.export.table import Table
-from fieldmap.store.opening import exists
+from fieldmap.store.opening import WAIT_S, exists, explain
+from fieldmap.store.schema import column_kinds
+from fieldmap.store.store import Store
 from fieldmap.store.tables import summary_layer
 from fieldmap.store.totals import one_per_season, preference, totals
 
@@ -35,7 +37,7 @@ log = logging.getLogger(__name__)
 NAME = "rollup"
 COVERED = (0.9, 0.5)
 """A result goes if others cover this much of it. Plain repeats go first, so that a part never ousts its whole."""
-_NEEDED = {column.name for column in summary_layer(()).columns}
+_NEEDED = {"fid", "geom", "field", "field_id", "crop", "season", "date", "area_m2", "observed_m2", "unverified"}
 _FARM = Column("farm", "TEXT", "The file that the result came from")
 _FIELDS = Column("fields", "INTEGER", "Fields with figures")
 
@@ -108,27 +110,37 @@ def _farms_in(folder: Path) -> list[Path]:
     return farms
 
 
-def _has_results(path: Path) -> bool:
+@contextmanager
+def _results(path: Path) -> Iterator[Store | None]:
+    """The file, if it has a summary. It may be an export, which `opening.reading` would refuse."""
+    if not exists(path):  # which also explains a damaged file, and undoes a crashed run
+        raise FieldmapError(f"{path} does not exist or is empty. Check the path.")
     try:
-        return exists(path) and SUMMARY in pyogrio.list_layers(path)[:, 0]  # `exists` also undoes a crashed run
-    except pyogrio.errors.DataSourceError as error:
-        raise FieldmapError(f"{path} is not a GeoPackage, or is damaged. Ask the farm for it again.") from error
+        with closing(sqlite3.connect(path, WAIT_S)) as connection:
+            yield Store(path, connection) if _NEEDED.issubset(column_kinds(connection, SUMMARY)) else None
+    except sqlite3.Error as error:
+        raise explain(path, error) or FieldmapError(f"{path} cannot be read: {error}. Export it again.") from error
 
 
-def _read(path: Path) -> Iterator[dict[str, Any]]:
-    if not path.exists():
-        raise FieldmapError(f"{path} does not exist. Check the path.")
-    about, table = pyogrio.read_arrow(path, SUMMARY) if _has_results(path) else (None, None)
-    if about is None or table is None or not _NEEDED.issubset(table.column_names):
-        raise FieldmapError(f"{path} has no {SUMMARY} layer from fieldmap. Give a farm's store, or its gpkg export.")
-    for row in table.to_pylist():
-        if row["crop"] not in crops.NAMES:
-            raise FieldmapError(
-                f"{path} has results of '{row['crop']}', a crop that is unknown here. Upgrade fieldmap."
-            )
-        shape = shapely.from_wkb(row.pop(about["geometry_name"]))
-        row["geometry"] = shapely.transform(shape, lambda points: to_lonlat(points, about["crs"], path))
-        yield {name: value.isoformat() if isinstance(value, datetime.date) else value for name, value in row.items()}
+def _has_results(path: Path) -> bool:
+    with _results(path) as store:
+        return store is not None
+
+
+def _read(path: Path) -> list[dict[str, Any]]:
+    with _results(path) as store:
+        if store is None:
+            raise FieldmapError(f"{path} has no {SUMMARY} from fieldmap. Give a farm's store, or its gpkg export.")
+        rows = store.records(SUMMARY)
+        (crs,) = store.connection.execute(
+            "SELECT iif(organization = 'EPSG', 'EPSG:' || organization_coordsys_id, definition)"
+            " FROM gpkg_spatial_ref_sys JOIN gpkg_geometry_columns USING (srs_id) WHERE table_name = ?",
+            [SUMMARY],
+        ).fetchone()
+    if unknown := {row["crop"] for row in rows} - set(crops.NAMES):
+        raise FieldmapError(f"{path} has results of '{unknown.pop()}', a crop that is unknown here. Upgrade fieldmap.")
+    shapes = shapely.transform([row["geometry"] for row in rows], lambda points: to_lonlat(points, crs, path))
+    return [row | {"geometry": shape} for row, shape in zip(rows, shapes, strict=True)]
 
 
 def _once_each(rows: Sequence[Row]) -> list[Row]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import shapely
 
 from fieldmap.core.errors import FieldmapError
@@ -108,7 +109,7 @@ class Selection:
         fids = self._fids(layer, **where)
         if layer.name == PHOTOS.name and self._chooses_some_fields():
             photos = self.store.rows(layer.name, ["geometry"], **where)["geometry"]
-            boundaries = [self.fields[field_id]["geometry"] for field_id in self._where["field_id"]]
+            boundaries = np.array([row["geometry"] for row in self.summaries], object)
             fids = [fids[at] for at in sorted(set(shapely.STRtree(photos).query(boundaries, "intersects")[1]))]
         return self._stored(layer, fids)
 

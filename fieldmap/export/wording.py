@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from fieldmap import crops
@@ -9,14 +10,20 @@ from fieldmap.core.figures import Row, estimates, format_area, format_figure, ho
 from fieldmap.core.language import Language, catalogue, translate
 from fieldmap.core.layers import Column
 from fieldmap.export.job import Job
-from fieldmap.store.totals import totals
+from fieldmap.store.totals import AMOUNTS, totals
 
 MARKS = {
     "unverified": "Unverified: rests on a model never scored on real photos.",
     "yield_assumed": "The yield rests on an assumed ear mass.",
 }
 SHORT_MARKS = {"unverified": "unverified", "yield_assumed": "assumed ear mass"}
+VERDICTS = {
+    "within": "Within the limit of {limit}%",
+    "over": "Over the limit of {limit}%",
+    "unclear": "Too close to the limit of {limit}% to tell",
+}
 INTERPOLATED = "Interpolated, not photographed."
+TOGETHER = "All fields together"
 INTERVALS = "Brackets hold 95% intervals."
 
 
@@ -50,12 +57,10 @@ def limits(job: Job, row: Row, columns: Sequence[Column]) -> Iterator[dict[str, 
     by_name = {column.name: column for column in columns}
     for rate in (name.removesuffix("_verdict") for name in by_name if name.endswith("_verdict")):
         if verdict := row.get(f"{rate}_verdict"):
-            words = {"within": "Within the limit of {limit}%", "over": "Over the limit of {limit}%"}
-            text = words.get(verdict, "Too close to the limit of {limit}% to tell")
             yield {
                 "name": label(by_name[f"{rate}_pct"], job.language),
                 "verdict": verdict,
-                "text": job.say(text, limit=f"{row[f'{rate}_limit_pct']:g}"),
+                "text": job.say(VERDICTS[verdict], limit=f"{row[f'{rate}_limit_pct']:g}"),
             }
 
 
@@ -76,7 +81,9 @@ def field_facts(job: Job, row: Row) -> dict[str, Any]:
         "figures": figures(job, row, columns),
         "sure": headline(job, row, row["crop"]),
         "limits": list(limits(job, row, columns)),
-        "marks": marks(row, job.language),
+        "marks": marks(
+            {"unverified": row["unverified"]} if row["note"] else row, job.language
+        ),  # the note says the rest
         "note": _note(job, row["note"] or ""),
     }
 
@@ -87,6 +94,7 @@ def season_facts(job: Job, rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
         own = [row for row in rows if (row["season"], row["crop"]) == (season, crop)]
         columns = crops.summary_of(crop)
         total = totals(own, columns)
+        columns = tuple(replace(c, description=TOGETHER) if c.unit in AMOUNTS else c for c in columns)
         area = format_area(total["area_m2"], job.language, job.units)
         yield {
             "crop": crop,

@@ -55,7 +55,8 @@ def _themed(layer: Layer, theme: Theme) -> Element:
         if layer.geometry == "Point":
             _symbol(symbols, name, "marker", "SimpleMarker", {"color": colour, "size": "1.8", "outline_color": "#333"})
         else:
-            _symbol(symbols, name, "fill", "SimpleFill", {"color": colour, "outline_style": "no"})
+            hairline = {"outline_color": colour, "outline_width": "0"}  # hides the seams between cells
+            _symbol(symbols, name, "fill", "SimpleFill", {"color": colour} | hairline)
     if MEASURED in layer.columns:
         name = rule(rules, f'NOT "{MEASURED.name}"', INTERPOLATED_LABEL)
         hatch = _symbol(symbols, name, "fill", "LinePatternFill", _HATCH)

@@ -10,7 +10,7 @@ from fieldmap.core.layers import Column
 
 AMOUNTS = ("t",)
 """Figures in these units add up. All others are averaged by area."""
-INDEPENDENT = ("sampling",)
+INDEPENDENT = ("sampling", "interpolation", "review", "quadrats", "harvest")
 """These errors differ from field to field. Any other is taken to be shared, so more fields never shrink it."""
 
 

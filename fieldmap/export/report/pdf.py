@@ -39,7 +39,7 @@ TEXTS = {
     "samples": "Sample photos",
     "basis": "Assumptions and method",
 }
-FARM_MAP_PX, FIELD_MAP_PX = 760, 1000
+FARM_MAP_PX, FIELD_MAP_PX = 800, 900
 MOST_NUMBERED = 80
 """More fields' numbers than this would hide the farm's map."""
 

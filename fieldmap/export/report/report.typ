@@ -39,7 +39,7 @@
 
 #let chart(map) = if map != none {
   let width = 135mm
-  let picture = box(width: width, stroke: 0.5pt + rule, {
+  let picture = box(width: width, outset: 1pt, stroke: 0.5pt + rule, {
     image(map.image, width: width)
     for (at, (x, y)) in map.labels.enumerate(start: 1) {
       place(top + left, dx: x * 100% - 6.5pt, dy: y * 100% - 6.5pt, pin(numbering(map.numbering, at)))
@@ -56,7 +56,7 @@
   grid(columns: (width, 1fr), gutter: 4mm, picture, {
     par(map.title)
     set text(8.5pt)
-    grid(columns: 2, gutter: 5pt, ..entries.flatten())
+    grid(columns: 2, gutter: 5pt, align: horizon, ..entries.flatten())
     if map.caption != none { par(small(map.caption)) }
   })
 }
@@ -82,8 +82,9 @@
 = #report.title · #texts.report
 #small(texts.totals)
 
-#for season in report.seasons {
-  block(breakable: false, above: 1.6em, {
+#for (at, season) in report.seasons.enumerate() {
+  if at > 0 { pagebreak() }
+  block(above: 1.6em, {
     heading(level: 2, season.title)
     par(small(season.about))
     figures(season)

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -57,10 +58,10 @@ def choose_samples(selection: Selection, summary: Row) -> list[Sample]:
 
 def _from_photo(row: Row, centre: shapely.Point, half_m: float) -> tuple[Image.Image, float] | None:
     with contextlib.suppress(OSError, FieldmapError):
-        source = restore(json.loads(row["source"]))
-        if digest_of(source.path) == source.digest:  # a reused card has other photos under the same names
-            patch = source.read(centre.buffer(half_m), Needs.of_bare_ground())
-            return Image.fromarray(patch.image), patch.image.shape[1] * patch.gsd_mm / 1000
+        source = json.loads(row["source"])
+        if digest_of(Path(source["path"])) == source["digest"]:  # a reused card has other photos by the same names
+            patch = restore(source).read(centre.buffer(half_m), Needs.of_bare_ground())
+            return Image.fromarray(patch.image[..., ::-1]), patch.image.shape[1] * patch.gsd_mm / 1000
     return None
 
 

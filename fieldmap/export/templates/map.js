@@ -5,7 +5,7 @@ const { views, results, texts } = JSON.parse(byId("data").textContent);
 const OUTSIDE = "@", POINT_PX = 3.5, MAX_ZOOM = 25;
 const map = L.map("map", { maxZoom: MAX_ZOOM, attributionControl: false });
 const labels = L.layerGroup().addTo(map);
-let view, shown = [];
+let view, framed, shown = [];
 
 function element(tag, text, ...children) {
   const made = document.createElement(tag);
@@ -158,7 +158,8 @@ function show() {
   byId("hatched").hidden = !shown.some(({ part }) => part.grid && part.flags.measured.includes("0"));
   const drawn = shown.filter(({ part }) => part.classes);
   const bounds = L.latLngBounds((drawn.length ? drawn : shown).flatMap(({ result }) => result.bounds));
-  if (!map.hasLayer(tiles) || !map.getBounds().intersects(bounds)) map.fitBounds(bounds, { padding: [20, 20] });
+  map.invalidateSize();
+  if (!framed || !framed.equals(bounds, 1e-5)) map.fitBounds((framed = bounds), { padding: [20, 20] });
   map.closePopup();
   tiles.addTo(map).redraw();
 }
@@ -172,5 +173,4 @@ map.on("click", ({ latlng }) => {
 results.forEach((result, at) => (byId(`result${at}`).querySelector("button").onclick = () => map.fitBounds(result.bounds)));
 byId("view").onchange = byId("flight").onchange = show;
 L.control.scale({ imperial: false }).addTo(map);
-Object.assign(L.control({ position: "bottomright" }), { onAdd: () => byId("legend") }).addTo(map);
 if (results.length) show();
