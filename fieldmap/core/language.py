@@ -12,7 +12,8 @@ Language = Literal["en", "zh"]
 LONGEST_MESSAGE = 2000
 FEWEST_LETTERS = 4
 """An entry with fewer, such as "{low} to {high}", would match almost anything."""
-_SENTENCE_END = re.compile(r"(?<=[.:?]) ")
+_SENTENCE_END = re.compile(r"(?<=[.?]) ")
+_VALUE = r"(?:(?!\. [A-Z]).)*?"  # it may be "No. 3", but never runs on into the next sentence
 
 
 def translate(text: str, language: Language, /, **values: object) -> str:
@@ -58,6 +59,9 @@ def _match(text: str, language: Language) -> str | None:
                 for name, value in found.groupdict().items()
             }
             return template.format(**values)
+    subject, _, rest = text.partition(": ")  # such as a file's name, before the reason for skipping it
+    if rest and (translated := _match(rest, language)):
+        return (_match(f"{subject}:", language) or f"{subject}: ") + translated
     return None
 
 
@@ -69,10 +73,7 @@ def _patterns(language: Language) -> list[tuple[re.Pattern[str], str]]:
         parts = [(words, name) for words, name, *_ in string.Formatter().parse(source)]
         names = [name for _, name in parts if name]
         letters = sum(letter.isalpha() for words, _ in parts for letter in words)
-        if names and letters >= FEWEST_LETTERS and all(name.isidentifier() for name in names):
-            pattern = "".join(
-                re.escape(words) + (f"(?P<{name}>.*?)" if name and names.index(name) == at else ".*?" if name else "")
-                for at, (words, name) in enumerate(parts)
-            )
+        if letters >= FEWEST_LETTERS and 0 < len(names) == len(set(names)):
+            pattern = "".join(re.escape(words) + (f"(?P<{name}>{_VALUE})" if name else "") for words, name in parts)
             found.append((letters, re.compile(pattern, re.DOTALL), re.sub(r":[^{}]*}", "}", template)))
     return [(pattern, template) for _, pattern, template in sorted(found, key=lambda entry: -entry[0])]

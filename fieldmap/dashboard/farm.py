@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,7 @@ from fieldmap.core.figures import Row
 from fieldmap.core.layers import Layer, Theme
 from fieldmap.store import opening
 from fieldmap.store.fields import StoredField, stored_fields
-from fieldmap.store.tables import FLIGHT_FIELDS, FLIGHTS
+from fieldmap.store.tables import FLIGHT_FIELDS, FLIGHTS, LEFT_OUT, SEASONS
 from fieldmap.store.totals import one_per_season
 
 
@@ -26,6 +27,9 @@ class Farm:
     """Newest first."""
     results: list[Row] = field(default_factory=list, compare=False)
     """The rows of `field_summary`, newest first, each with the `cell_m` and `settings` of its flight."""
+    settings: dict[tuple[int, str, int], Row] = field(default_factory=dict, compare=False)
+    """By field, crop and year."""
+    left_out: list[Row] = field(default_factory=list, compare=False)
 
     @functools.cached_property
     def seasons(self) -> list[tuple[str, int]]:
@@ -38,10 +42,11 @@ class Farm:
         return [row for row in self._counted if (row["crop"], row["season"]) == (crop, year)]
 
     def chosen(self, asked: Mapping[str, str]) -> list[Row]:
-        """The results that a tile's address names: one by its `result`, or those of a `crop` and `year`."""
+        """The results that a tile's address names: one by its `result`, or those of a `year` and any `crop`."""
         if "result" in asked:
             return [row for row in self.results if row["fid"] == int(asked["result"])]
-        return self.season(asked["crop"], int(asked["year"]))
+        year = int(asked["year"])
+        return [row for row in self._counted if row["season"] == year and asked.get("crop") in (None, row["crop"])]
 
     @functools.cached_property
     def _counted(self) -> list[Row]:
@@ -76,7 +81,10 @@ def _read(path: Path, version: str) -> Farm:
         ids = {stored.id for stored in fields}
         rows = store.records("field_summary") if store.has("field_summary") else []
         results = [row | by_key[row["flight"], row["field_id"]] for row in rows if row["field_id"] in ids]
-        return Farm(path, version, fields, _newest_first(store.records(FLIGHTS.name)), _newest_first(results))
+        seasons = store.records(SEASONS.name)
+        settings = {(row["field_id"], row["crop"], row["season"]): json.loads(row["settings"]) for row in seasons}
+        flights, left_out = _newest_first(store.records(FLIGHTS.name)), store.records(LEFT_OUT.name)
+        return Farm(path, version, fields, flights, _newest_first(results), settings, left_out)
 
 
 def _newest_first(rows: list[dict[str, object]]) -> list[Row]:

@@ -42,3 +42,11 @@ class Site:
     def holds(self, path: Path) -> bool:
         """Whether the path, once its links are followed, lies in a data folder."""
         return any(path.resolve().is_relative_to(folder) for folder in self.folders)
+
+    def contents(self, path: Path) -> tuple[list[Path], int]:
+        """The folders and TIFFs that can be opened from here, and how many other photos lie directly in it."""
+        listed = sorted(path.iterdir()) if path.is_dir() and os.access(path, os.R_OK) else []
+        listed = [entry for entry in listed if not entry.name.startswith((".", "$"))]
+        inner = [entry for entry in listed if entry.suffix.lower() in (".tif", ".tiff") or entry.is_dir()]
+        photos = sum(entry.suffix.lower() in (".jpg", ".jpeg") for entry in listed)
+        return [entry for entry in inner if self.holds(entry)], photos

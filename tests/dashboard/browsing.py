@@ -16,9 +16,11 @@ PATIENCE_MS = 90_000
 FIELDMAP = [sys.executable, "-c", "from fieldmap.cli.main import main; main()"]
 
 
-def chromium_path():
-    """The system's Chromium, or None for Playwright's own."""
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+def launch(playwright):
+    """The system's Chromium, or else Playwright's own. It can find no host but this computer."""
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    options = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-gpu"]
+    return playwright.chromium.launch(executable_path=path, args=[*options, "--disable-software-rasterizer"])
 
 
 @contextlib.contextmanager
@@ -39,26 +41,26 @@ def dashboard(store, *options, **environment):
 
 
 class Visitor:
-    """One tab. Requests to any other address are recorded in `outside` and stopped in the browser."""
+    """One tab. Requests to any other address are recorded in `outside`."""
 
     def __init__(self, context, url):
         self.url, self.outside, self.errors, self.tiles = url, [], [], []
         self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE_MS)
         expect.set_options(timeout=PATIENCE_MS)
-        self.page.route(lambda address: not address.startswith(url), self._stop)
+        self.page.on("request", self._note_request)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("console", self._note_refusal)
         self.page.on("response", lambda answer: "/fieldmap/tiles/" in answer.url and self.tiles.append(answer))
         self.frame = self.page.frame_locator("iframe[title*=st_folium]")
         self.map = self.frame.locator("#map_div")
 
-    def _stop(self, route):
-        self.outside.append(route.request.url)
-        route.abort()
+    def _note_request(self, request):
+        if not request.url.removeprefix("blob:").startswith((self.url, "data:")):
+            self.outside.append(request.url)
 
     def _note_refusal(self, message):
-        if "Content Security Policy" in message.text:  # such a request never reaches `_stop`
+        if "Content Security Policy" in message.text:  # such a request is stopped before it is made
             self.outside.append(message.text)
 
     def open(self, path=""):

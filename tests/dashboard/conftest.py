@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from fieldmap.survey.demo import demo
-from tests.dashboard.browsing import Visitor, chromium_path, dashboard
+from tests.dashboard.browsing import Visitor, dashboard, launch
 
 
 @pytest.fixture(scope="session")
@@ -36,12 +36,12 @@ def farm(served, sample_store):
 @pytest.fixture(scope="package")
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium_path())
+        yield launch(playwright)
 
 
 @pytest.fixture
 def visit(chromium, request):
-    """Opens a tab on a dashboard, by default the shared one. No tab may leave a script error behind."""
+    """Opens a tab on a dashboard, by default the shared one. No tab may meet a script error, or ask anything of another host."""
     visitors = []
 
     def new_visitor(url=None, width=1400, locale="en-GB"):
@@ -52,4 +52,4 @@ def visit(chromium, request):
     yield new_visitor
     for visitor in visitors:
         visitor.page.context.close()
-    assert [error for visitor in visitors for error in visitor.errors] == []
+    assert [fault for visitor in visitors for fault in visitor.errors + visitor.outside] == []

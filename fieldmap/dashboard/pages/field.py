@@ -2,74 +2,102 @@
 
 import streamlit as st
 
+from fieldmap import crops
+from fieldmap.core import figures
 from fieldmap.core.figures import Row
 from fieldmap.dashboard.farm import Farm, themes_of
 from fieldmap.dashboard.parts import charts
-from fieldmap.dashboard.parts.choices import choose, nothing_yet, switch
-from fieldmap.dashboard.parts.figures import show_cards, show_certainty
-from fieldmap.dashboard.parts.layers import add_points
-from fieldmap.dashboard.parts.maps import Scene, show_legend, show_map
-from fieldmap.dashboard.parts.words import t, write
+from fieldmap.dashboard.parts.cell import rows_at, show_cell
+from fieldmap.dashboard.parts.choices import choose, choose_field, nothing_yet
+from fieldmap.dashboard.parts.figures import headline, show_cards, show_certainty
+from fieldmap.dashboard.parts.layers import choose_layer, result_scene
+from fieldmap.dashboard.parts.maps import Event, show_legend, show_map
+from fieldmap.dashboard.parts.seasons import season_form
+from fieldmap.dashboard.parts.words import facts, locale, t, write
 from fieldmap.dashboard.tiles.features import Features
-
-PHOTOS = "photos"
 
 
 def show(farm: Farm) -> None:
     if not farm.results:
         return nothing_yet(t("No field has results yet. Start a survey to get some."))
-    result = _choose_result(farm)
-    crop = result["crop"]
-    show_cards(result, crop)
-    show_certainty(result, crop)
-    left, right = st.columns([2, 1], gap="medium")
-    with left:
-        column = _map(farm, result)
-    with right:
-        _histogram(farm, result, column)
-
-
-def _choose_result(farm: Farm) -> Row:
-    first = farm.season(
-        *(st.session_state.get("season") if st.session_state.get("season") in farm.seasons else farm.seasons[0])
-    )[0]
-    st.session_state.setdefault("field_id", first["field_id"])
-    names = {row["field_id"]: row["field"] for row in sorted(farm.results, key=lambda row: row["field_id"])}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        title = st.container()
-        field_id = choose(t("Field"), names, "field_id", width=260)
-        flights = {row["flight"]: row for row in farm.results if row["field_id"] == field_id}
-        result = flights[choose(t("Flight"), {name: name for name in flights}, "flight", width=260)]
+        title = st.container(key="title")
+        flights = {row["flight"]: row for row in choose_field(farm)}
+        result = flights[choose(t("Flight"), {name: name for name in flights}, "flight", width=240)]
+        season_form(farm, result)
     with title:
         write(result["field"], "title")
-    return result
+    show_cards(result, result["crop"])
+    with st.container():
+        show_certainty(result, result["crop"])
+    _map_and_cell(farm, result)
+    _curves(result, list(flights.values()))
+    with st.expander(t("All figures")):
+        _all_figures(result)
 
 
-def _map(farm: Farm, result: Row) -> str:
-    """Returns the chosen layer's column."""
-    offered = themes_of(result["crop"])
-    titles = {column: t(theme.title) for column, (_, theme) in offered.items()} | {PHOTOS: t("Photos")}
-    column = switch(t("Layer"), titles, "layer")
-    scene = Scene([farm.field(result["field_id"]).field.boundary])
-    legends = [offered[column]] if column in offered else []
-    if not legends or legends[0][0].geometry == "Point":
-        scene.add_tiles("photos", farm, result=result["fid"])
-    if legends:
-        scene.add_tiles("layer", farm, column=column, result=result["fid"])
-        if legends[0][0].geometry != "Point":
-            legends += add_points(scene, farm, [result], result=result["fid"])
-    scene.add(result["geometry"])
-    show_map(scene, "field_map")
-    for layer, theme in legends:
-        show_legend(theme, layer)
-    return column
+@st.fragment
+def _map_and_cell(farm: Farm, result: Row) -> None:
+    """A change of layer or a click draws only this again."""
+
+    def clicked(event: Event | None) -> None:
+        st.session_state["click"] = event
+
+    click = st.session_state.get("click")
+    rows = rows_at(farm, result, click) if click else {}
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        column = choose_layer(result["crop"])
+        scene, legends = result_scene(farm, result, column)
+        for row in rows.values():
+            scene.add(row["geometry"], color="#ffffff", weight=5)
+            scene.add(row["geometry"], weight=2)
+        show_map(scene, "field_map", clicked)
+        for layer, theme in legends:
+            show_legend(theme, layer)
+    with right:
+        if click and rows:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                write(t("This cell"), "heading")
+                st.button(t("Close"), on_click=clicked, args=[None], icon=":material/close:", type="tertiary")
+            show_cell(farm, result, rows, click)
+        else:
+            _histogram(farm, result, column)
+            write(t("Click a cell for its numbers and the photo behind it."), "note")
 
 
 def _histogram(farm: Farm, result: Row, column: str) -> None:
     offered = themes_of(result["crop"])
     layer, theme = offered.get(column) or next(iter(offered.values()))
     values = Features.of(farm, layer.name, result).column(theme.column)
+    write(t("How it varies"), "heading")
     if len(values):
-        write(t("How it varies"), "heading")
         charts.histogram(theme, values, t("Share of points") if layer.geometry == "Point" else t("Share of cells"))
     write(t(layer.description), "hint")
+
+
+def _curves(result: Row, results: list[Row]) -> None:
+    """For the figures of which the crop says what to expect, such as leaves."""
+    season = [row for row in results if row["date"] and all(row[key] == result[key] for key in ("crop", "season"))]
+    for figure in headline(result["crop"]):
+        if f"{figure.column}_expected" in result and any(figure.is_in(row) for row in season):
+            write(t("{figure} through the season", figure=t(figure.title)), "heading")
+            charts.curve(season, figure)
+
+
+def _all_figures(result: Row) -> None:
+    columns = crops.summary_of(result["crop"])
+    ends = {column.name + end for column in figures.estimates(columns) for end in ("_low", "_high")}
+    shown = {}
+    for column in columns:
+        value = result.get(column.name)
+        if value is not None and column.name not in ends and column.kind != "BOOLEAN":
+            text = (
+                t(value)
+                if isinstance(value, str)
+                else figures.format_figure(result, column.name, column.unit, *locale())
+            )
+            shown[figures.label(column, locale()[0])] = text
+    facts(
+        (shown | {t("Flown"): result["date"] or figures.DASH, t("Cell size"): f"{result['cell_m']:g} {t('m')}"}).items()
+    )

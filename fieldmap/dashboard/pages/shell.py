@@ -16,6 +16,11 @@ from fieldmap.dashboard.site import Site
 PAGES = {
     "farm": ("Farm", "map"),
     "field": ("Field", "grid_on"),
+    "compare": ("Compare", "compare_arrows"),
+    "replant": ("Replanting", "groups"),
+    "export": ("Export", "download"),
+    "fields": ("Edit fields", "edit"),
+    "survey": ("New survey", "add_circle"),
 }
 """Each page's module and address, with its title and icon."""
 LANGUAGES = {"en": "English", "zh": "简体中文"}
@@ -26,6 +31,8 @@ def show(site: Site) -> None:
     if "site" not in state:
         asked = st.query_params.get("language") or (st.context.locale or "")[:2]
         state.update(site=site, language=asked if asked in LANGUAGES else "en")
+        if st.query_params.get("field", "").isdecimal():
+            state["field_id"] = int(st.query_params["field"][:9])
         units = st.query_params.get("units")
         state["units"] = units if units in ("ha", "mu") else usual_units(state["language"])
     st.set_page_config("fieldmap", str(STATIC / "icon.svg"), "wide", "collapsed")
@@ -42,10 +49,13 @@ def show(site: Site) -> None:
         for name, (title, icon) in PAGES.items()
     }
     current = st.navigation(list(pages.values()), position="top")
-    if "next_page" in state:
-        st.switch_page(pages[state.pop("next_page")])
+    if (wanted := state.pop("next_page", None)) and pages[wanted].url_path != current.url_path:
+        st.switch_page(pages[wanted])
     # In the address, so that a reload or a bookmark keeps them.
-    st.query_params.update(language=state["language"], units=state["units"])
+    kept = {"language": state["language"], "units": state["units"], "field": state.get("field_id")}
+    kept = {name: str(value) for name, value in kept.items() if value}
+    if st.query_params.to_dict() != kept:
+        st.query_params.from_dict(kept)
     _preferences()
     current.run()
 
@@ -54,7 +64,7 @@ def _page(name: str, site: Site) -> None:
     notice = st.empty()  # always there, so that a notice does not rebuild the map below it
     if "done" in st.session_state:
         with notice:
-            write(st.session_state.pop("done"), "done")
+            write(st.session_state.pop("done"), "toast")
     with explaining():
         importlib.import_module(f"{__package__}.{name}").show(open_farm(site.store))
 

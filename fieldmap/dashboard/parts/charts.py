@@ -9,7 +9,7 @@ import streamlit as st
 
 from fieldmap.core import themes
 from fieldmap.core.arrays import Array
-from fieldmap.core.figures import Row, is_missing
+from fieldmap.core.figures import Row
 from fieldmap.core.layers import Theme
 from fieldmap.dashboard.parts.figures import Figure
 from fieldmap.dashboard.parts.maps import INK
@@ -90,7 +90,3 @@ def _points(rows: Sequence[Row], figure: Figure) -> pandas.DataFrame:
     ends = {"value": figure.column, "low": f"{figure.column}_low", "high": f"{figure.column}_high"}
     numbers = pandas.DataFrame({name: [row.get(column) for row in rows] for name, column in ends.items()}, dtype=float)
     return (numbers * figure.shown()[0]).assign(text=[figure.of(row) for row in rows])
-
-
-def has_figure(row: Row, figure: Figure) -> bool:
-    return not is_missing(row.get(figure.column))

@@ -1,10 +1,11 @@
 """Choices that follow the user from page to page, and moving between pages."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
 
+from fieldmap.core.figures import Row
 from fieldmap.dashboard.farm import Farm
 from fieldmap.dashboard.parts.words import season_name, t, write
 
@@ -12,9 +13,17 @@ T = TypeVar("T")
 
 
 def choose(
-    label: str, options: Mapping[T, str], name: str, widget: Callable[..., Any] = st.selectbox, **more: Any
+    label: str,
+    options: Mapping[T, str],
+    name: str,
+    widget: Callable[..., Any] = st.selectbox,
+    forgets: Sequence[str] = (),
+    **more: Any,
 ) -> T:
-    """One of the options, each with its text. The choice is `st.session_state[name]`, which outlives the widget."""
+    """One of the options, each with its text. The choice is `st.session_state[name]`, which outlives the widget.
+
+    A change drops the choices named in `forgets`.
+    """
     values, texts = list(options), list(options.values())
     remembered = st.session_state.get(name)
     # A widget's key changes with its texts, or it would keep showing the last language's.
@@ -23,6 +32,8 @@ def choose(
 
     def keep() -> None:
         st.session_state[name] = values[st.session_state[key]]
+        for other in forgets:
+            st.session_state.pop(other, None)
 
     return values[widget(label, range(len(values)), format_func=texts.__getitem__, key=key, on_change=keep, **more)]
 
@@ -35,7 +46,18 @@ def switch(label: str, options: Mapping[T, str], name: str, shown: bool = False)
 
 def choose_season(farm: Farm) -> tuple[str, int]:
     seasons = {season: season_name(season) for season in farm.seasons}
-    return choose(t("Crop and season"), seasons, "season", width=220)
+    return choose(t("Crop and season"), seasons, "season", forgets=("field_id", "flight"), width=220)
+
+
+def choose_field(farm: Farm) -> list[Row]:
+    """The field's results, newest first. Until one is chosen, it is the first field of the season last looked at."""
+    names = {row["field_id"]: row["field"] for row in sorted(farm.results, key=lambda row: row["field_id"])}
+    if st.session_state.get("field_id") not in names:
+        season = next((one for one in farm.seasons if one == st.session_state.get("season")), farm.seasons[0])
+        first = farm.season(*season)[0]
+        st.session_state.update(field_id=first["field_id"], flight=first["flight"])
+    field_id = choose(t("Field"), names, "field_id", forgets=("flight",), width=240)
+    return [row for row in farm.results if row["field_id"] == field_id]
 
 
 def go_to(page: str, **choices: Any) -> None:
@@ -43,7 +65,7 @@ def go_to(page: str, **choices: Any) -> None:
     st.session_state.update(choices, next_page=page)
 
 
-def nothing_yet(text: str, button: str = "New survey", page: str = "survey") -> None:
+def nothing_yet(text: str) -> None:
     """An empty page says what to do next."""
     write(text, "note")
-    st.button(t(button), on_click=go_to, args=[page], type="primary", icon=":material/arrow_forward:")
+    st.button(t("Start a survey"), on_click=go_to, args=["survey"], type="primary", icon=":material/arrow_forward:")

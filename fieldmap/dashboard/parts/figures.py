@@ -24,9 +24,12 @@ class Figure:
     def of(self, row: Row) -> str:
         return figures.format_figure(row, self.column, self.unit, *locale())
 
+    def is_in(self, row: Row) -> bool:
+        return not is_missing(row.get(self.column))
+
     def parts(self, row: Row) -> tuple[str, str, str]:
         """The value, its unit and its interval."""
-        if is_missing(row.get(self.column)):
+        if not self.is_in(row):
             return DASH, "", ""
         value, _, ends = self.of(row).partition(" (")
         unit = self.shown()[1]
@@ -74,13 +77,13 @@ def show_cards(row: Row, crop: str) -> None:
         below = t("95% interval: {ends}", ends=ends) if ends else t("Not measured")
         cards.append(Card(t(figure.title), value, unit, below, _marks(figure, row, first=not cards)))
     area, unit, _ = AREA.parts({AREA.column: row["area_m2"] / M2_PER_HA})
-    seen = t("{share} photographed", share=_share(row))
+    seen = t("{share} photographed", share=share_of(row))
     html("cards", cards=[*cards, Card(t(AREA.title), area, unit, seen)])
 
 
 def show_certainty(row: Row, crop: str) -> None:
     """One sentence on the main figure, and whatever limits the result."""
-    known = (figure for figure in headline(crop) if not is_missing(row.get(figure.column)))
+    known = (figure for figure in headline(crop) if figure.is_in(row))
     if figure := next(known, None):
         sentence = figures.how_sure(row, figure.column, figure.unit, *locale())
         write(t("{figure}. {sentence}", figure=t(figure.title), sentence=sentence), "note")
@@ -93,6 +96,8 @@ def results_table(
 ) -> tuple[pandas.DataFrame, dict[str, Any]]:
     """The columns `names`, then the figures as numbers so that they sort. Also the columns' formats."""
     table, formats = dict(names), {}
+    if any(remarks := [_remarks(row, crop) for row in rows]):
+        table[t("Remarks")] = remarks
     rows = [{**row, AREA.column: row["area_m2"] / M2_PER_HA} for row in rows]
     for figure in (*headline(crop), AREA):
         factor, _ = figure.shown()
@@ -105,11 +110,11 @@ def results_table(
             formats[f"{figure.column} ends"] = st.column_config.TextColumn(t("95% interval"))
     table[t("Photographed")] = [row["observed_m2"] / (row["area_m2"] or 1) * 100 for row in rows]
     formats[t("Photographed")] = st.column_config.NumberColumn(format="%.0f%%")
-    table[t("Remarks")] = [_remarks(row, crop) for row in rows]
     return pandas.DataFrame(table), formats
 
 
-def _share(row: Row) -> str:
+def share_of(row: Row) -> str:
+    """How much of its area was photographed."""
     share = min(row["observed_m2"] / (row["area_m2"] or 1), 1)
     return f"{share:.1%}" if share < 0.02 else f"{share:.0%}"
 
@@ -126,7 +131,7 @@ def _marks(figure: Figure, row: Row, first: bool) -> list[tuple[str, str]]:
         marks.append((verdict, texts[verdict]))
     if first and any(value for name, value in row.items() if name.endswith("_assumed")):
         marks.append(("caution", t("Assumed")))
-    if row.get("unverified") and figure.unit not in AMOUNTS and not is_missing(row.get(figure.column)):
+    if row.get("unverified") and figure.unit not in AMOUNTS and figure.is_in(row):
         marks.append(("caution", t("Unverified")))
     return marks
 

@@ -40,6 +40,8 @@ class Scene:
         """`style` holds Leaflet's path options, and any of `id`, `tag` (text on the shape) and `fillBelowZoom`."""
         if geometry is not None and not geometry.is_empty:
             properties = {"label": label, "color": INK, "weight": 1.5, "fillOpacity": 0} | style
+            if style.get("tag"):  # Leaflet's own middle is far off for shapes of a few metres
+                properties["tagAt"] = geometry.point_on_surface().coords[0][::-1]
             rounded = shapely.transform(geometry, lambda lonlat: lonlat.round(8))
             self.shapes.append({"type": "Feature", "geometry": rounded.__geo_interface__, "properties": properties})
 

@@ -15,6 +15,7 @@ from fieldmap.core.errors import FieldmapError
 from fieldmap.dashboard.farm import Farm, open_farm, themes_of
 from fieldmap.dashboard.markup import STATIC
 from fieldmap.dashboard.site import Site
+from fieldmap.dashboard.tiles.backdrop import draw_backdrop
 from fieldmap.dashboard.tiles.layers import draw_layer
 from fieldmap.dashboard.tiles.mosaic import draw_mosaic
 from fieldmap.dashboard.tiles.tile import DEEPEST_ZOOM, Tile
@@ -30,7 +31,7 @@ def routes(site: Site) -> list[BaseRoute]:
                 raise HTTPException(404)
             try:
                 image = paint(open_farm(site.store), tile, dict(request.query_params))
-            except (KeyError, ValueError) as error:
+            except (LookupError, ValueError) as error:
                 raise HTTPException(404) from error
             except FieldmapError as error:
                 raise HTTPException(503) from error
@@ -43,6 +44,7 @@ def routes(site: Site) -> list[BaseRoute]:
     return [
         tiles("layer", _layer),
         tiles("photos", _photos),
+        tiles("backdrop", lambda farm, tile, asked: draw_backdrop(asked["key"], tile)),
         Mount("/fieldmap/leaflet", StaticFiles(directory=leaflet.FOLDER)),
         Mount("/fieldmap/static", StaticFiles(directory=STATIC)),
     ]

@@ -1,7 +1,7 @@
 // Keeps a Leaflet map in step with the scene that parts/maps.py describes.
 window.fieldmap = (() => {
   const tiles = new Map();
-  let map, scene, shapes, sketch, sketchBar, zoomBar;
+  let map, scene, shapes, tags, sketch, sketchBar, zoomBar;
   let corners = [];
   let untouched = true;
 
@@ -45,7 +45,10 @@ window.fieldmap = (() => {
       map.invalidateSize();
       if (untouched) fit();
     }).observe(map.getContainer());
-    map.on("zoomend", () => shapes?.setStyle(style));
+    map.on("zoomend", () => {
+      shapes?.setStyle(style);
+      showTags();
+    });
     map.on("click", (event) => click(event));
   }
 
@@ -76,13 +79,28 @@ window.fieldmap = (() => {
     shapes = L.geoJSON(scene.shapes, {
       style,
       pointToLayer: (feature, place) => L.circleMarker(place, { radius: 8 }),
-      onEachFeature({ properties: { label, tag, id } }, layer) {
-        if (tag) layer.bindTooltip(element("span", tag), { permanent: true, direction: "center", className: "fm-tag" });
-        else if (label) layer.bindTooltip(element("span", label), { sticky: true });
+      onEachFeature({ properties: { label, id } }, layer) {
+        if (label) layer.bindTooltip(element("span", label), { sticky: true });
         layer.options.bubblingMouseEvents = false;
         layer.on("click", (event) => click(event, id));
       },
     }).addTo(map);
+    showTags();
+  }
+
+  // A tag that would cover an earlier one waits for a closer zoom.
+  function showTags() {
+    tags?.remove();
+    tags = L.layerGroup().addTo(map);
+    const taken = [];
+    for (const { properties: { tag, tagAt } } of scene.shapes.filter(({ properties }) => properties.tag)) {
+      const at = map.latLngToLayerPoint(tagAt), half = [4 * tag.length + 6, 9];
+      const box = L.bounds(at.subtract(half), at.add(half));
+      if (taken.some((other) => other.overlaps(box))) continue;
+      taken.push(box);
+      const options = { permanent: true, direction: "center", className: "fm-tag" };
+      tags.addLayer(L.tooltip(options).setLatLng(tagAt).setContent(element("span", tag)));
+    }
   }
 
   function addCorner(place) {

@@ -10,6 +10,7 @@ from affine import Affine
 
 from fieldmap.core.arrays import Array, Pixels, Points
 from fieldmap.imagery.frame import Frame
+from fieldmap.survey.canvas import fill
 
 SIZE = 256
 DEEPEST_ZOOM = 25
@@ -52,13 +53,7 @@ class Tile:
 
     def inside(self, area: shapely.Geometry) -> Array:
         """Which pixels lie in an area of longitude and latitude."""
-        shown = shapely.clip_by_rect(shapely.transform(area, self.to_pixels), -2, -2, SIZE + 2, SIZE + 2)
-        rings = shapely.get_rings(shapely.get_parts(shown))
-        mask = np.zeros((SIZE, SIZE), np.uint8)
-        cv2.fillPoly(
-            mask, [((shapely.get_coordinates(ring) - 0.5) * 16).astype(np.int32) for ring in rings], 1, shift=4
-        )
-        return mask.view(bool)
+        return fill(shapely.transform(area, self.to_pixels), (SIZE, SIZE))
 
     @staticmethod
     def blank() -> Pixels:

@@ -1,0 +1,52 @@
+"""A season's fields on a map and in a table. Either opens a field."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from fieldmap import crops
+from fieldmap.core.figures import Row
+from fieldmap.dashboard.farm import Farm, themes_of
+from fieldmap.dashboard.parts.choices import go_to, switch
+from fieldmap.dashboard.parts.figures import results_table
+from fieldmap.dashboard.parts.layers import farm_scene, zoom_of_cells
+from fieldmap.dashboard.parts.maps import show_legend, show_map
+from fieldmap.dashboard.parts.words import t, write
+
+
+def overview_map(farm: Farm, results: Sequence[Row], key: str, cells: bool = False) -> None:
+    crop = results[0]["crop"]
+    by_column, offered = {theme.column: theme for theme in crops.summary_themes_of(crop)}, themes_of(crop)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        theme = by_column[switch(t("Layer"), {name: t(one.title) for name, one in by_column.items()}, "layer")]
+        cells = theme.column in offered and st.toggle(t("Show cells"), cells, f"{key}_cells", persist_state="session")
+    by_id = {row["fid"]: row for row in results}
+    show_map(farm_scene(farm, results, theme, cells), key, lambda event: _open(by_id.get(event.get("id"))))
+    show_legend(theme, offered[theme.column][0] if cells else None)
+    for layer, points in offered.values():
+        if cells and layer.geometry == "Point":
+            show_legend(points, layer)
+    if cells and zoom_of_cells(results):
+        write(t("Cells appear as you zoom in."), "hint")
+
+
+def overview_table(results: Sequence[Row], key: str, names: dict[str, list[Any]] | None = None) -> None:
+    """`names` are the first columns: by default the field's name."""
+    table, formats = results_table(
+        results, results[0]["crop"], names or {t("Field"): [row["field"] for row in results]}
+    )
+    table[t("Flown")] = [row["date"] for row in results]
+
+    def selected() -> None:
+        for row, _ in st.session_state[key]["selection"]["cells"]:
+            _open(results[row])
+
+    options: dict[str, Any] = {"hide_index": True, "column_config": formats, "placeholder": "–"}
+    st.dataframe(table, key=key, on_select=selected, selection_mode="single-cell", **options)
+    write(t("Click a field to open it, or a column's heading to sort by it."), "hint")
+
+
+def _open(result: Row | None) -> None:
+    if result:
+        go_to("field", field_id=result["field_id"], flight=result["flight"])

@@ -1,0 +1,161 @@
+"""What a user changes between runs. Each edit is all or nothing, and the results follow it without the photos."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import shapely
+
+from fieldmap import crops
+from fieldmap.core.errors import FieldmapError
+from fieldmap.fields.field import Field
+from fieldmap.fields.shapes import polygons_of
+from fieldmap.store import flights
+from fieldmap.store.fields import StoredField, put_fields, put_season, seasons_of, stored_fields
+from fieldmap.store.opening import writing
+from fieldmap.store.store import Store
+from fieldmap.store.tables import FIELDS, FLIGHT_FIELDS, FLIGHTS, LEFT_OUT, SEASONS
+from fieldmap.survey import seasons
+from fieldmap.survey.derive import derive
+
+LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class SeasonEdit:
+    field_id: int
+    crop: str
+    year: int
+    changes: Mapping[str, Any] | None
+    """By `Setting.name`. A value of None clears that setting, and None for all says that the crop was not grown."""
+
+
+def outline(corners: Sequence[Sequence[float]]) -> shapely.Geometry:
+    """The ground within corners of longitude and latitude, even if their line crosses itself."""
+    area = polygons_of(shapely.make_valid(shapely.Polygon(corners))) if len(corners) > 2 else shapely.Polygon()
+    if area.is_empty or not area.within(shapely.box(-180, -85, 180, 85)):
+        raise FieldmapError("Those corners enclose no ground. Draw at least three, around the area.")
+    return area
+
+
+def add_fields(path: Path, fields: Sequence[Field], year: int) -> list[StoredField]:
+    """Add the new fields and update the known. Past flights keep the boundary that they were counted in.
+
+    A crop and its settings among a field's attributes hold for `year`. An attribute that names a file is not followed.
+    """
+    with writing(path) as store:
+        added = put_fields(store, [replace(field, name=_checked(field.name)) for field in fields])
+        for field, stored in zip(fields, added, strict=True):
+            if name := crops.crop_name(seasons.stated_crop(field) or ""):
+                crop = crops.get_crop(name)
+                no_files = replace(crop, settings=tuple(one for one in crop.settings if one.unit != "file"))
+                _change_season(
+                    store, stored, SeasonEdit(stored.id, name, year, seasons.from_attributes(no_files, field, ()))
+                )
+        return added
+
+
+def rename_field(path: Path, field_id: int, name: str) -> None:
+    name = _checked(name)
+    with writing(path) as store:
+        _field(store, field_id)
+        if any(stored.field.name == name and stored.id != field_id for stored in stored_fields(store)):
+            raise FieldmapError(f"Another field is already named '{name}'. Give another name.")
+        for layer in (FIELDS.name, *store.result_layers()):
+            store.update(layer, {"field": name}, field_id=field_id)
+
+
+def remove_field(path: Path, field_id: int) -> None:
+    """Only a field that no flight has counted."""
+    with writing(path) as store:
+        name = _field(store, field_id).field.name
+        if _flights(store, field_id=field_id):
+            raise FieldmapError(f"'{name}' has results. Remove its flights first.")
+        for layer in (FIELDS, SEASONS, LEFT_OUT):
+            store.delete(layer.name, field_id=field_id)
+
+
+def remove_flight(path: Path, flight: str) -> None:
+    """The flight and its results. Later flights of its fields, which may rest on it, are derived again."""
+    with writing(path) as store:
+        used = store.records(FLIGHT_FIELDS.name, ["field_id", "crop", "season"], flight=flight)
+        later = {name for key in used for name in _flights(store, **key)[_flights(store, **key).index(flight) + 1 :]}
+        flights.remove_flight(store, flight)
+        for name in sorted(later):
+            derive(store, name, [key["field_id"] for key in used])
+
+
+def set_seasons(path: Path, edits: Iterable[SeasonEdit]) -> None:
+    """Change what is known of fields' seasons, such as `{"ear_mass": 1.4}`, and derive their flights again."""
+    with writing(path) as store:
+        for edit in edits:
+            stored = _field(store, edit.field_id)
+            try:
+                _change_season(store, stored, edit)
+            except FieldmapError as error:
+                raise FieldmapError(f"Field '{stored.field.name}': {error}") from error
+
+
+def leave_out(path: Path, area: shapely.Geometry, year: int, reason: str = "") -> None:
+    """Leave ground of longitude and latitude, such as lodged wheat, out of a year's results."""
+    with writing(path) as store:
+        parts = {one.id: polygons_of(one.field.boundary.intersection(area)) for one in stored_fields(store)}
+        parts = {field_id: part for field_id, part in parts.items() if not part.is_empty}
+        if not parts:
+            raise FieldmapError("That ground lies outside every field. Draw over the part of a field to leave out.")
+        for field_id, part in parts.items():
+            store.add(LEFT_OUT.name, geometry=part, field_id=field_id, season=year, reason=reason.strip() or None)
+            _derive_again(store, field_id, season=year)
+
+
+def take_back(path: Path, fid: int) -> None:
+    """Count ground again that was left out. `fid` is its row of `left_out`."""
+    with writing(path) as store:
+        for row in store.records(LEFT_OUT.name, ["field_id", "season"], fid=fid):
+            store.delete(LEFT_OUT.name, fid=fid)
+            _derive_again(store, row["field_id"], season=row["season"])
+
+
+def _change_season(store: Store, stored: StoredField, edit: SeasonEdit) -> None:
+    crop = crops.get_crop(edit.crop)
+    key = {"field_id": stored.id, "crop": crop.name, "season": edit.year}
+    if edit.changes is None:
+        if _flights(store, **key):
+            raise FieldmapError("That crop has results in this year. Remove its flights first.")
+        return store.delete(SEASONS.name, **key)
+    if unknown := set(edit.changes) - {setting.name for setting in seasons.settings_of(crop)}:
+        raise FieldmapError(f"{crop.name} has no setting named {min(unknown)}. Check its spelling.")
+    before = seasons_of(store, stored.id, edit.year).get(crop.name)
+    kept = {name: value for name, value in (before or {}).items() if name not in edit.changes}
+    settings = seasons.merge(crop, kept, seasons.parse_settings(crop, edit.changes))
+    if settings != before:
+        put_season(store, stored.id, crop.name, edit.year, settings)
+        store.update(FLIGHT_FIELDS.name, {"settings": json.dumps(settings, ensure_ascii=False)}, **key)
+        _derive_again(store, stored.id, crop=crop.name, season=edit.year)
+
+
+def _derive_again(store: Store, field_id: int, **where: Any) -> None:
+    for flight in _flights(store, field_id=field_id, **where):
+        derive(store, flight, [field_id])
+
+
+def _flights(store: Store, **where: Any) -> list[str]:
+    """Oldest first."""
+    names = store.rows(FLIGHT_FIELDS.name, ["flight"], **where)["flight"]
+    found = store.records(FLIGHTS.name, ["flight", "date"], flight=names)
+    return [row["flight"] for row in sorted(found, key=lambda row: row["date"] or "")]
+
+
+def _field(store: Store, field_id: int) -> StoredField:
+    for stored in stored_fields(store):
+        if stored.id == field_id:
+            return stored
+    raise FieldmapError(f"{store.path} no longer has that field. Choose another.")
+
+
+def _checked(name: str) -> str:
+    if not 0 < len(name.strip()) <= LONGEST_NAME:
+        raise FieldmapError(f"A field needs a name of at most {LONGEST_NAME} characters. Give one.")
+    return name.strip()
