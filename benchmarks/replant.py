@@ -7,7 +7,6 @@ import argparse
 import math
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +34,8 @@ def in_turn(jobs: Jobs, means: Means, rank: np.ndarray) -> list[np.ndarray]:
     """Each crew in turn takes the first-ranked zone that fits its day, deadline and trays; the nearest of equals."""
     free, routes, trays = np.ones(len(rank), bool), [], means.trays
     for day in np.repeat(range(means.days), means.crews):
-        route, left_h = [], means.hours_per_day
+        route: list[int] = []
+        left_h = means.hours_per_day
         while len(zones := np.flatnonzero(free & (jobs.last_day >= day) & (jobs.trays <= trays))):
             travel_h = jobs.travel_h(route[-1], zones) if route else jobs.wade_h(zones)
             fits = travel_h + jobs.hours[zones] + jobs.wade_h(zones) <= left_h
@@ -98,7 +98,7 @@ def main() -> None:
         store = fill_store(folder / "large.gpkg", stands)
         faults = sum(int(stand.missing.sum() + stand.floating.sum()) for stand in stands)
         print(f"\n30 ha: {sum(stand.missing.size for stand in stands):,} positions, {faults:,} gaps")
-        for settings in (Settings(), replace(Settings(), crews=10)):
+        for settings in (Settings(), Settings(crews=10)):
             wall, cpu = time.perf_counter(), time.process_time()
             plan = make_plan(store, settings)
             write_files(plan, folder)

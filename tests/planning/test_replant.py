@@ -96,7 +96,7 @@ def test_ticks_outlive_plans_and_runs_until_they_are_taken_back(store):
     later = make_plan(fill_store(store, shifted, "Later", day(1)), Settings(machine=False))
     assert set(later.zones["flight"]) == {"Later"} and later.zones["hills"].sum() == first["hills"].sum() - hills
 
-    assert untick(store, [code]) == 1
+    assert untick(store, [code]) == 1 and read_plan(store).outdated
     assert make_plan(store).zones["hills"].sum() == first["hills"].sum()
 
 

@@ -1,4 +1,5 @@
 import itertools
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -26,7 +27,9 @@ def zones_of(tmp_path, stand, seen=None, **settings):
 def paddy(bund=None, points=(), turn_deg=0, bearing_deg=0):
     points = np.reshape(points, (-1, 2)).astype(float)
     turns = np.full(len(points), turn_deg)
-    return Paddy(FARM, bearing_deg, ROW_M, HILL_M, bund, bund, shapely.Polygon(), points, turns, None)
+    return Paddy(
+        FARM, bearing_deg, ROW_M, HILL_M, bund, bund, shapely.Polygon(), points, turns, np.ones(len(points)), None
+    )
 
 
 @given(arrays(float, st.tuples(st.integers(1, 5), st.integers(1, 5)), elements=st.integers(-9, 9)))
@@ -152,3 +155,26 @@ def test_a_headland_is_marked_and_a_grazed_field_still_gets_its_zones(tmp_path):
     with writing(store) as opened:
         opened.update("field_summary", {"row_bearing_deg": 130})
     assert make_plan(store).zones["directions"].str.contains("another way").all()
+
+
+@pytest.mark.parametrize(
+    ("holes", "factor", "shift", "hills"),
+    [
+        (3, 0.9, 0, 0.9 * 240),
+        (3, 1.25, 0, 1.25 * 240),
+        (3, 1, -0.001, 0.9 * 240),
+        (3, 1, 0.05, 240 + 18),
+        (None, 1.5, 0, 360),
+    ],
+)
+def test_amounts_follow_a_checked_sample_but_never_pass_the_positions(tmp_path, holes, factor, shift, hills):
+    missing = gaps(np.s_[10:16, 30:90])
+    if holes:
+        missing[:, ::holes] = False
+    store = fill_store(tmp_path / "farm.gpkg", [Stand("A", missing)])
+    with writing(store) as opened:
+        found = {"miss_pct": {"factor": factor, "shift": shift, "raw": 0.01}}
+        opened.update("field_summary", {"corrections": json.dumps(found)})
+    plan = make_plan(store)
+    assert plan.zones["hills"].sum() == pytest.approx(hills, abs=12)  # a hill at each end of the six rows
+    assert any("corrected" in line for line in plan.notes())

@@ -17,7 +17,7 @@ from fieldmap.planning.documents import render
 from fieldmap.planning.replant import maps
 from fieldmap.planning.replant.layers import STATUS, STATUSES
 from fieldmap.planning.replant.plan import Plan
-from fieldmap.planning.replant.wayfinding import directions, remarks, stretch_m
+from fieldmap.planning.replant.wayfinding import HEADLAND, directions, stretch_m
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -26,7 +26,7 @@ CSV_COLUMNS = (
     *("zone", "field", "priority", "status", "done", "day", "crew", "stop", "deadline", "hills", "trays", "hours"),
     *("open_m2", "area_m2", "measured", "directions", "lon", "lat"),
 )
-WORDS = {"directions": directions, "remarks": remarks, "stretch_m": stretch_m, "statuses": STATUSES}
+WORDS = {"directions": directions, "headland": HEADLAND, "stretch_m": stretch_m, "statuses": STATUSES}
 
 
 @dataclass(frozen=True)

@@ -66,8 +66,9 @@ def measure_need(paddy: Paddy, name: str) -> Need:
     def total(amounts: Array) -> Array:
         return np.bincount(cell, amounts, inside.size).reshape(shape).astype(np.float32)
 
-    shares = open_shares(paddy)
-    hills, open_hills, estimated = total(np.ones(len(cell))), total(shares), np.zeros(shape, np.float32)
+    shares, listed, weighted = open_shares(paddy), total(np.ones(len(cell))), total(paddy.gap_weights)
+    hills = np.minimum(weighted, np.maximum(listed, HILLS_PER_CELL))  # a correction cannot make bare ground barer
+    open_hills, estimated = total(shares) * hills / np.maximum(listed, 1), np.zeros(shape, np.float32)
     if paddy.unseen:
         row, along = np.nonzero(inside)
         rate, unlisted = paddy.unseen.at(paddy.in_frame(np.column_stack([x[row], y[along]])))

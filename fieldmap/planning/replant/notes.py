@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     from fieldmap.planning.replant.plan import Plan
 
-OUTDATED = "The rice results have changed since this plan was made. Plan again."
+OUTDATED = "The rice results or earlier ticks have changed since this plan was made. Plan again."
 REPLAY = "Every deadline has passed. This is the plan as it would have been from {day}, after the flight."
 NO_ZONES = "No ground is worth walking to."
 AMOUNTS = {
@@ -42,6 +42,8 @@ ABOUT_FIELDS = {
         "No transplanting date is known for {fields}. "
         "The deadline counts from the flight, so the true one is earlier: give the date."
     ),
+    "sampled": "Only samples were seen of {fields}. Blocked rows and small patches between them are not in the plan.",
+    "corrected": "The hills, trays and hours of {fields} are corrected by the sample that was checked.",
     "grazed": "The photos cover only part of {fields}. The rest has no zones, and row numbers assume 30 cm rows.",
     "unjudged": "Nothing could be judged in {fields}, so no zones were looked for there.",
 }
@@ -77,7 +79,7 @@ def notes(plan: "Plan", language: Language) -> list[str]:
     if not zones["measured"].all():
         say(INTERPOLATED, count=(~zones["measured"]).sum(), zones=len(zones))
     for fact, text in ABOUT_FIELDS.items():
-        if names := facts[fact]:
+        if names := facts.get(fact):
             more = f" (+{len(names) - FIELDS_NAMED})" * (len(names) > FIELDS_NAMED)
             say(text, fields=("、" if language == "zh" else ", ").join(names[:FIELDS_NAMED]) + more)
     if facts["unverified"]:

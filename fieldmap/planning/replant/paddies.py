@@ -15,7 +15,7 @@ from fieldmap.core.values import shorten
 from fieldmap.crops.rice.layers import HILLS
 from fieldmap.fields.shapes import polygons_of
 from fieldmap.imagery.frame import Frame, move, move_shape
-from fieldmap.planning.replant.interpolated import Unseen, read_unseen
+from fieldmap.planning.replant.interpolated import RATES, Unseen, correction, read_unseen
 from fieldmap.planning.replant.settings import Settings
 from fieldmap.planning.replant.ticks import done_ground, same_crop
 from fieldmap.store.fields import StoredField
@@ -41,6 +41,8 @@ class Paddy:
     """The missing and floating hills."""
     gap_turns_deg: Array
     """How far each one's own row is turned clockwise from the paddy's."""
+    gap_weights: Array
+    """How many gaps each stands for: 1, until a user has checked a sample."""
     unseen: Unseen | None
 
     def in_frame(self, points: Points) -> Points:
@@ -88,7 +90,9 @@ def deadline_of(survey: Rows, settings: Settings) -> datetime.date:
 
 def read_paddies(store: Store, survey: Rows, stored: StoredField) -> Iterator[Paddy]:
     key = {"flight": survey["flight"], "field_id": stored.id}
-    hills = store.rows(HILLS.name, ["geometry", "row_bearing_deg"], state=["missing", "floating"], **key)
+    hills = store.rows(HILLS.name, ["geometry", "state", "row_bearing_deg"], state=list(RATES), **key)
+    counts = {state: correction(survey, rate)[0] for state, rate in RATES.items()}
+    weights = np.array([counts[state] for state in hills["state"]], float)
     bearings_deg = np.array(hills["row_bearing_deg"], float)
     # A field that the photos only graze has gaps, but no figures of its own.
     bearing_deg = survey["row_bearing_deg"]
@@ -110,7 +114,8 @@ def read_paddies(store: Store, survey: Rows, stored: StoredField) -> Iterator[Pa
             shapely.prepare(inside)
             kept = shapely.contains_xy(inside, *gaps.T)
             bund = shapely.Polygon(part.exterior)
-            yield Paddy(frame, bearing_deg, row_m, hill_m, bund, inside, done, gaps[kept], turns_deg[kept], unseen)
+            own = gaps[kept], turns_deg[kept], weights[kept]
+            yield Paddy(frame, bearing_deg, row_m, hill_m, bund, inside, done, *own, unseen)
 
 
 def mean_axis_deg(bearings_deg: Array) -> float:

@@ -42,7 +42,10 @@ class Plan:
     """By `field_id`."""
     facts: dict[str, Any]
     outdated: bool
-    """Whether the rice results have changed since. Zones of a flight that was run again are gone."""
+    """Whether the rice results have changed since, or a tick that the plan left out was taken back.
+
+    Zones of a flight that was run again are gone.
+    """
 
     def shifts(self) -> list[Shift]:
         return [Shift(day, int(crew), zones) for (day, crew), zones in self.zones.groupby(["day", "crew"])]
@@ -75,13 +78,14 @@ def load_plan(store: Store) -> Plan:
     (entry,) = store.records(PLAN.name)
     facts, done = json.loads(entry["facts"]), store.read(DONE.name)
     zones = store.read(ZONES.name).sort_values(["day", "crew", "stop", "priority"], ignore_index=True)
+    changed = facts["results"] != rice_results(store) or facts["zones"] != len(zones)
     return Plan(
         Settings.from_json(entry["settings"]),
         zones,
         done.loc[[same_crop(flown, facts["flown"]) for flown in done["flown"]]],
         {stored.id: stored.field.boundary for stored in stored_fields(store)},
         facts,
-        outdated=facts["results"] != rice_results(store) or facts["zones"] != len(zones),
+        outdated=changed or not set(done["zone"]).issuperset(facts.get("left_out", ())),
     )
 
 

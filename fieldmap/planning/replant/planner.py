@@ -18,6 +18,7 @@ from fieldmap.core.language import Language
 from fieldmap.core.layers import RESULT_KEY, Rows
 from fieldmap.fields.shapes import clip
 from fieldmap.imagery.frame import Frame
+from fieldmap.planning.replant.interpolated import RATES, correction, is_sampled
 from fieldmap.planning.replant.layers import DONE, PLAN, ZONES
 from fieldmap.planning.replant.need import measure_need
 from fieldmap.planning.replant.paddies import Paddy, choose_surveys, deadline_of, read_paddies
@@ -44,6 +45,7 @@ def make_plan(path: Path, settings: Settings | None = None, language: Language =
         zones, facts = survey_zones(store, surveys, settings)
         facts |= {"replay": replay and str(days[0]), "results": rice_results(store), "zones": len(zones)}
         codes = set(store.rows(DONE.name, ["zone"])["zone"] if store.has(DONE.name) else [])
+        facts["left_out"] = sorted(codes)
     zones.sort(key=lambda zone: -zone["open_m2"] / zone["hours"] if zone["status"] != "machine" else -math.inf)
     for priority, zone in enumerate(zones, 1):
         zone |= {"priority": priority, "zone": _code(zone, codes), "directions": directions(zone, language)}
@@ -93,6 +95,10 @@ def survey_zones(store: Store, surveys: Sequence[Rows], settings: Settings) -> t
         "flown": max(survey["date"] or "" for survey in surveys),
         "unverified": any(survey["unverified"] for survey in judged),
         "unjudged": [survey["field"] for survey in surveys if not survey["observed_m2"]],
+        "sampled": [survey["field"] for survey in judged if is_sampled(survey) and survey["row_spacing_m"]],
+        "corrected": [
+            survey["field"] for survey in judged if any(correction(survey, r) != (1, 0) for r in RATES.values())
+        ],
         "grazed": [survey["field"] for survey in judged if not survey["row_spacing_m"]],
         "undated": [survey["field"] for survey in judged if not (settings.transplanted or survey["transplanted"])],
     }

@@ -32,7 +32,8 @@ def directions(zone: Row, language: Language = "en") -> str:
     sentences = [
         translate(rows, language, corner=corner, towards=count, first=first, last=last, across=zone["across_m"]),
         translate(ALONG, language, towards=wade, start=start, end=end),
-        *remarks(zone, language),
+        *[translate(HEADLAND, language)] * bool(zone["headland"]),
+        *[translate(ESTIMATED, language)] * (not zone["measured"]),
     ]
     text = ("" if language == "zh" else " ").join(sentences)
     return translate("{field}: {directions}", language, field=zone["field"], directions=text)
@@ -41,11 +42,6 @@ def directions(zone: Row, language: Language = "en") -> str:
 def stretch_m(zone: Row) -> tuple[int, int]:
     """Whole metres along the rows that take in all of the zone."""
     return math.floor(zone["from_m"]), math.ceil(zone["to_m"])
-
-
-def remarks(zone: Row, language: Language) -> list[str]:
-    said = {HEADLAND: zone["headland"], ESTIMATED: not zone["measured"]}
-    return [translate(text, language) for text, applies in said.items() if applies]
 
 
 def find_ways(paddy: Paddy, shapes: Array) -> Iterator[dict[str, Any]]:
