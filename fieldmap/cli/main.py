@@ -1,6 +1,7 @@
 """The entry point: turns errors into one sentence and an exit status."""
 
 import importlib
+import io
 import logging
 import pkgutil
 import sys
@@ -16,6 +17,8 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a Windows pipe may have no code for a field's name
     log = logging.getLogger("fieldmap")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -29,6 +29,11 @@ def replacing(path: Path) -> Iterator[Path]:
         raise FieldmapError(f"{path} cannot be written: {error.strerror or error}. Choose another place.") from error
 
 
+def printable(path: Path | str) -> str:
+    """A file's name as text that can be stored. An archive from another system can leave bytes that are not."""
+    return str(path).encode(errors="replace").decode()
+
+
 def spreadsheet_cell(value: object) -> object:
     """A CSV value that a spreadsheet will not run as a formula. Missing numbers become empty."""
     if isinstance(value, float) and math.isnan(value):
@@ -42,7 +47,7 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Iterable[object
     """A CSV file that Excel opens with Chinese text intact."""
     if path.suffix.lower() not in (".csv", ".txt"):
         raise FieldmapError(f"{path} is not the name of a CSV file. Give one that ends in .csv.")
-    with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(spreadsheet_cell, columns))
         writer.writerows(map(spreadsheet_cell, row) for row in rows)

@@ -11,7 +11,8 @@ import shapely
 from fieldmap.core.arrays import Points
 from fieldmap.core.errors import FieldmapError, UnusableImage
 from fieldmap.core.parallel import Progress, silent
-from fieldmap.imagery import height
+from fieldmap.imagery import height, weeding
+from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.decode import BROKEN, digest_of, find_images
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
@@ -41,13 +42,11 @@ class PhotoFlight:
     terrain: Path | None = None
 
     @classmethod
-    def open(
-        cls, path: Path, positions: Path | None = None, terrain: Path | None = None, progress: Progress = silent
-    ) -> "PhotoFlight":
+    def open(cls, path: Path, aids: Aids, progress: Progress = silent) -> "PhotoFlight":
         files = find_images(path)
         if len(files) > MOST_PHOTOS:
             raise FieldmapError(f"{path} holds over {MOST_PHOTOS:,} photos. Give the folder of one flight.")
-        known = read_positions(files, path if path.is_dir() else path.parent, positions)
+        known = read_positions(files, path if path.is_dir() else path.parent, aids.positions)
         photos, unread = [], {}
         for done, file in enumerate(files, 1):
             try:
@@ -55,9 +54,11 @@ class PhotoFlight:
             except (UnusableImage, OSError) as error:
                 unread[file] = Listing(file, reason=str(error) if isinstance(error, UnusableImage) else BROKEN)
             progress("Reading tags", done, len(files))
-        photos, copies = _without_copies(photos)
+        reasons = weeding.other_surveys(photos, aids.date, aids.fields) | weeding.copies(photos)
+        unread |= {file: Listing(file, reason=reason) for file, reason in reasons.items()}
+        photos = [photo for photo in photos if photo.path not in reasons]
         photos.sort(key=lambda photo: (photo.taken or datetime.datetime.min, photo.path))
-        return cls(path, photos, unread | copies, terrain)
+        return cls(path, photos, unread, aids.terrain)
 
     @property
     def lonlat(self) -> Points:
@@ -153,22 +154,3 @@ def _place(station: Station, found: height.Height | None, needs: Needs, listing:
             f"With this camera and photo size, fly no higher than {np.floor(highest_m * 10) / 10:g} m above the crop."
         )
     return PlacedPhoto(photo.path, photo.digest, view, found.scale_sd(photo))
-
-
-def _without_copies(photos: list[Photo]) -> tuple[list[Photo], dict[Path, Listing]]:
-    """Of identical files, and of one shot saved at several sizes, the largest and most plainly named is kept."""
-    originals: dict[object, Photo] = {}
-    kept, copies = [], {}
-    for photo in sorted(photos, key=lambda photo: (-photo.lens.width, len(str(photo.path)), photo.path)):
-        lens = photo.lens
-        shot = (photo.taken, photo.lon, photo.lat, photo.camera, round(lens.focal_px / max(lens.width, lens.height), 1))
-        original = originals.get(photo.digest)
-        # At equal sizes, one shot's tags may be on a good file and a damaged one, so both go on.
-        if original is None and photo.taken and shot in originals and originals[shot].lens.width > lens.width:
-            original = originals[shot]
-        if original:
-            copies[photo.path] = Listing(photo.path, reason=f"It is a duplicate of {original.path.name}.")
-        else:
-            originals[photo.digest] = originals[shot] = photo
-            kept.append(photo)
-    return kept, copies

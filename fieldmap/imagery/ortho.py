@@ -132,8 +132,8 @@ class Orthomosaic:
             listing.reason = OUTSIDE
         elif middle.gsd_mm > needs.coarsest_gsd_mm:
             listing.reason = (
-                f"At {middle.gsd_mm:.1f} mm/px it is too coarse to count; the limit is {needs.coarsest_gsd_mm:g} mm/px. "
-                "Export it at full resolution, or fly lower."
+                f"At {middle.gsd_mm:.1f} mm/px it is too coarse to count; "
+                f"the limit is {needs.coarsest_gsd_mm:g} mm/px. Export it at full resolution, or fly lower."
             )
         if listing.reason:
             return Placement([], {self.path: listing})

@@ -1,7 +1,6 @@
 """Opening whatever imagery the user gave."""
 
 import datetime
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -10,6 +9,7 @@ import shapely
 from fieldmap.core.arrays import Points
 from fieldmap.core.errors import UnusableImage
 from fieldmap.core.parallel import Progress, silent
+from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.flight import PhotoFlight
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.listing import Placement
@@ -40,25 +40,13 @@ class Imagery(Protocol):
     ) -> Placement: ...
 
 
-@dataclass(frozen=True)
-class Aids:
-    """What the user can add to imagery whose own tags fall short."""
-
-    positions: Path | None = None
-    """A table of corrected camera positions."""
-    terrain: Path | None = None
-    """A GeoTIFF of the soil's ellipsoidal height."""
-    bands: tuple[int, ...] | None = None
-    """An orthomosaic's red, green and blue bands, counted from 1."""
-
-
 def open_imagery(path: Path, aids: Aids | None = None, progress: Progress = silent) -> Imagery:
     path, aids = path.resolve(), aids or Aids()
     if path.is_file() and path.suffix.lower() in (".tif", ".tiff") and not _is_photo(path):
         from fieldmap.imagery.ortho import Orthomosaic  # rasterio takes a tenth of a second to import
 
         return Orthomosaic.open(path, aids.bands)
-    return PhotoFlight.open(path, aids.positions, aids.terrain, progress)
+    return PhotoFlight.open(path, aids, progress)
 
 
 def restore(described: dict[str, Any]) -> Source:

@@ -5,7 +5,10 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+import shapely
+
 from fieldmap.core.errors import FieldmapError
+from fieldmap.core.files import printable
 from fieldmap.store.fields import unused_name
 from fieldmap.store.store import Store
 from fieldmap.store.tables import FLIGHT_FIELDS, FLIGHTS, OBSERVATIONS, PHOTOS
@@ -14,18 +17,27 @@ _CARD_FOLDER = re.compile(r"DCIM|\d{3}(MEDIA|GOPRO|_\w+)|images|photos", re.IGNO
 
 
 def flight_name(
-    store: Store, imagery: Path, digests: Collection[str], date: datetime.date | None, given: str | None = None
+    store: Store,
+    imagery: Path,
+    digests: Collection[str],
+    ground: shapely.Geometry,
+    date: datetime.date | None,
+    given: str | None = None,
 ) -> str:
-    """The stored flight that these files make up, or else a name that no other flight has."""
+    """The stored flight that these files make up over this ground, or else a name that no other flight has."""
     flights = {row["flight"]: row for row in store.records(FLIGHTS.name)}
     if given is not None and given not in flights:
         return given
     for name in [given] if given else flights:
         stored = set(store.rows(PHOTOS.name, ["digest"], flight=name, status="used")["digest"])
         shared = stored.intersection(digests)
-        # Part of a flight, run from another folder, must not replace the whole.
-        if shared and (given or shared == stored or flights[name]["input"] == str(imagery)):
+        if shared and given:
             return name
+        # Part of a flight, run from another folder, must not replace the whole; nor one field's results another's.
+        if shared and (shared == stored or flights[name]["input"] == printable(imagery)):
+            fields = store.rows(FLIGHT_FIELDS.name, ["geometry"], flight=name)["geometry"]
+            if any(field.intersection(ground).area > 0.1 * min(field.area, ground.area) for field in fields):
+                return name
     if given:
         if flights[given]["date"] != (date and date.isoformat()):
             raise FieldmapError(
@@ -34,7 +46,7 @@ def flight_name(
             )
         return given
     names = [imagery.stem if imagery.is_file() else imagery.name, *(parent.name for parent in imagery.parents)]
-    label = next((name for name in names if name and not _CARD_FOLDER.fullmatch(name)), "flight")
+    label = next((printable(name) for name in names if name and not _CARD_FOLDER.fullmatch(name)), "flight")
     return unused_name(f"{date} {label}" if date and str(date) not in label else label, set(flights))
 
 

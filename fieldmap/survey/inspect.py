@@ -1,7 +1,7 @@
 """Whether a flight will do, told in seconds and before the pilot leaves the field."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +17,12 @@ from fieldmap.fields.field import Field
 from fieldmap.fields.grid import Grid, default_cell_m
 from fieldmap.fields.shapes import polygons_of
 from fieldmap.fields.shares import divide
+from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
 from fieldmap.imagery.patch import Needs, Source
 from fieldmap.imagery.placed import PlacedPhoto
-from fieldmap.imagery.sources import Aids, open_imagery
+from fieldmap.imagery.sources import open_imagery
 from fieldmap.models.model import find_model
 from fieldmap.survey.request import check_metres
 from fieldmap.survey.targets import NEAR_M, fields_near
@@ -89,7 +90,7 @@ def inspect(
     needs = Needs.of_bare_ground()
     if crop:
         needs = get_crop(crop).needs(find_model(get_crop(crop).job, model))
-    opened = open_imagery(Path(imagery), aids, progress)
+    opened = open_imagery(Path(imagery), replace(aids or Aids(), fields=[one.boundary for one in fields]), progress)
     frame = opened.frame
     near = fields_near(fields, opened, NEAR_M)
     areas = {field.name: polygons_of(shapely.make_valid(frame.project(field.boundary))) for field in near}

@@ -8,6 +8,7 @@ from pathlib import Path
 import shapely
 
 from fieldmap import __version__
+from fieldmap.core.files import printable
 from fieldmap.fields.coverage import flown_area
 from fieldmap.fields.field import Field
 from fieldmap.fields.grid import default_cell_m
@@ -24,6 +25,9 @@ from fieldmap.store.tables import FLIGHT_FIELDS, FLIGHTS, PHOTOS
 from fieldmap.survey.observe import Task
 from fieldmap.survey.request import Request
 from fieldmap.survey.targets import FLOWN_AREA, Target, inside_margin, season_of
+
+Seen = tuple[Target, Field, shapely.Geometry]
+"""A target that the flight reached, its field, and the area counted."""
 
 
 @dataclass(frozen=True)
@@ -45,46 +49,47 @@ def record(store: Store, request: Request, counted: Counted) -> str:
     imagery, frame = counted.imagery, counted.imagery.frame
     date = request.date or imagery.date
     digests = {listing.digest for listing in counted.listings.values() if listing.digest}
-    flight = flight_name(store, imagery.path, digests, date, request.flight)
+    seen = _seen_fields(request, counted)
+    ground = shapely.union_all([field.boundary for _, field, _ in seen])
+    flight = flight_name(store, imagery.path, digests, ground, date, request.flight)
     remove_flight(store, flight)
     store.add(
         FLIGHTS.name,
         flight=flight,
         date=date and date.isoformat(),
-        input=str(imagery.path),
+        input=printable(imagery.path),
         origin_lon=frame.lon,
         origin_lat=frame.lat,
         version=__version__,
         made_at=now(),
-        options=request.to_json(),
+        options=printable(request.to_json()),
     )
     _record_photos(store, flight, imagery, list(counted.listings.values()))
-    shares: dict[str, list[shapely.Geometry]] = {}
     for task in counted.tasks:
-        observation, source = counted.done[task.key], task.source
+        source = task.source
         columns = {"flight": flight, "crop": task.crop, "gsd_mm": source.gsd_mm, "scale_sd": source.scale_sd}
-        add_observation(store, observation, source.describe(), **columns)
-        shares.setdefault(task.crop, []).append(shapely.make_valid(frame.project(shapely.from_wkb(observation.share))))
-    _record_fields(store, request, counted, flight, {crop: shapely.STRtree(seen) for crop, seen in shares.items()})
+        add_observation(store, counted.done[task.key], source.describe(), **columns)
+    _record_fields(store, request, counted, flight, seen)
     return flight
 
 
-def _record_fields(
-    store: Store, request: Request, counted: Counted, flight: str, shares: Mapping[str, shapely.STRtree]
-) -> None:
-    frame, season = counted.imagery.frame, season_of(request, counted.imagery)
-    seen: list[tuple[Target, Field, shapely.Geometry]] = []
-    for target in counted.targets:
-        tree = shares.get(target.crop.name, shapely.STRtree([]))
-        if target.field is None:
-            flown = flown_area(tree.geometries)
-            field = Field(FLOWN_AREA, frame.unproject(flown), named=False)
-            seen.append((target, field, inside_margin(flown, request.margin_m)))
-        else:
-            near = (tree.geometries[index] for index in tree.query(target.area, "intersects"))
-            if any(share.intersection(target.area).area > 0.01 for share in near):
+def _seen_fields(request: Request, counted: Counted) -> list[Seen]:
+    frame, seen = counted.imagery.frame, []
+    for crop in counted.models:
+        shares = [shapely.from_wkb(counted.done[task.key].share) for task in counted.tasks if task.crop == crop]
+        tree = shapely.STRtree(shapely.make_valid(frame.project(shares)) if shares else [])
+        for target in (target for target in counted.targets if target.crop.name == crop):
+            if target.field is None:
+                flown = flown_area(tree.geometries)
+                field = Field(FLOWN_AREA, frame.unproject(flown), named=False)
+                seen.append((target, field, inside_margin(flown, request.margin_m)))
+            elif any(tree.geometries[at].intersection(target.area).area > 0.01 for at in tree.query(target.area)):
                 seen.append((target, target.field, target.area))
+    return seen
 
+
+def _record_fields(store: Store, request: Request, counted: Counted, flight: str, seen: Sequence[Seen]) -> None:
+    frame, season = counted.imagery.frame, season_of(request, counted.imagery)
     fields = counted.fields or [field for _, field, _ in seen]
     ids = {field.name: stored.id for field, stored in zip(fields, put_fields(store, fields), strict=True)}
     for target, field, area in seen:
@@ -108,8 +113,9 @@ def _record_photos(store: Store, flight: str, imagery: Imagery, listings: Sequen
     folder = imagery.path if imagery.path.is_dir() else imagery.path.parent
     rows = {
         "geometry": imagery.frame.unproject([listing.footprint for listing in listings]),
-        "photo": [listing.path.name for listing in listings],
-        "path": [listing.path.relative_to(folder).as_posix() for listing in listings],
+        "photo": [printable(listing.path.name) for listing in listings],
+        "path": [printable(listing.path.relative_to(folder).as_posix()) for listing in listings],
+        "reason": [listing.reason and printable(listing.reason) for listing in listings],
         "taken": [listing.taken and listing.taken.isoformat() for listing in listings],
     }
     for column in PHOTOS.columns:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.imagery.sources import Aids
+from fieldmap.imagery.aids import Aids
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import datetime
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,10 @@ from fieldmap.core.errors import FieldmapError
 from fieldmap.core.parallel import Progress, silent
 from fieldmap.crops.base import Plot
 from fieldmap.fields.field import Field
+from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.listing import OUTSIDE, Listing
 from fieldmap.imagery.patch import Needs
-from fieldmap.imagery.sources import Aids, Imagery, open_imagery
+from fieldmap.imagery.sources import Imagery, open_imagery
 from fieldmap.models.model import find_model
 from fieldmap.store import opening
 from fieldmap.store.checkpoints import Checkpoints, checkpoints
@@ -67,7 +68,9 @@ def run(
     given = (crop, flight, date, cell_m, canopy_m, margin_m, model, scheduler, _path(seasons), aids, settings)
     request = Request(Path(imagery), Path(out), _path(fields), *given)
     boundaries = given_fields(request)
-    opened = open_imagery(request.imagery, aids, progress)
+    opened = open_imagery(
+        request.imagery, replace(aids, date=date, fields=[one.boundary for one in boundaries]), progress
+    )
     with checkpoints(request.out, opened.path) as done:
         counted = _count(request, opened, boundaries, done, progress)
         with opening.writing(request.out) as store:

@@ -45,14 +45,12 @@ def stated_crop(field: Field) -> str | None:
 
 
 def choose_crop(field: Field, given: str | None, stored: Sequence[str]) -> Crop | None:
-    """None for a field of a crop that fieldmap does not map."""
+    """None if it is not known, or is one that fieldmap does not map."""
     if given:
         return get_crop(given)
     if stated := stated_crop(field):
         return get_crop(stated) if crop_name(stated) else None
-    if len(stored) == 1:
-        return get_crop(stored[0])
-    raise FieldmapError(f"The crop of '{field.name}' is not known. Give --crop, or a crop column in the boundary file.")
+    return get_crop(stored[0]) if len(stored) == 1 else None
 
 
 def settings_of(crop: Crop) -> tuple[Setting, ...]:

@@ -70,13 +70,16 @@ def choose_targets(request: Request, imagery: Imagery, fields: Sequence[Field]) 
     earlier = [stored[match.id] if match else {} for match in recognise(known, fields)]
     chosen = [seasons.choose_crop(field, request.crop, list(past)) for field, past in zip(fields, earlier, strict=True)]
     if fields and not any(chosen):
-        crops.get_crop(seasons.stated_crop(fields[0]) or "")  # raises, naming the crops that can be mapped
+        raise FieldmapError(
+            f"'{fields[0].name}' has no crop that fieldmap maps. "
+            f"Give --crop, or a crop column in the boundary file, with one of: {', '.join(crops.NAMES)}."
+        )
     options = _from_options(request, [crop for crop in chosen if crop])
     folders = [path.parent for path in (request.seasons, request.fields) if path]
     targets, frame = [], imagery.frame
     for field, past, found in zip(fields, earlier, chosen, strict=True):
         if found is None:
-            log.warning("'%s' is left out: fieldmap does not map %s.", field.name, seasons.stated_crop(field))
+            log.warning("'%s' is left out: its crop is %s.", field.name, seasons.stated_crop(field) or "not known")
             continue
         layers = past.get(found.name, {}), seasons.from_attributes(found, field, folders), options[found.name]
         area = inside_margin(polygons_of(shapely.make_valid(frame.project(field.boundary))), request.margin_m)

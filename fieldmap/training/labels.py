@@ -1,15 +1,18 @@
 """Photos with boxes around what is to be found."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
-import pandas as pd
 
 from fieldmap.core.arrays import Array, Pixels
 from fieldmap.core.errors import FieldmapError, UnusableImage
+from fieldmap.core.tables import read_table
 from fieldmap.imagery.decode import decode, resample
+
+CORNERS = ("x0", "y0", "x1", "y1")
 
 
 @dataclass(frozen=True)
@@ -36,22 +39,32 @@ class LabelledPhoto:
 
 
 def read_labelled(folder: Path, split: str, gsd_mm: float) -> list[LabelledPhoto]:
-    """One split of a folder that holds `images/`, `images.csv` and `boxes.csv`."""
+    """One split of a folder that holds `images/`, `images.csv` and `boxes.csv`.
+
+    `gsd_mm` is for photos that `images.csv` gives no resolution for. Those with no split are for training.
+    """
     for name in ("images", "images.csv", "boxes.csv"):
         if not (folder / name).exists():
             raise FieldmapError(f"{folder} has no {name}. Give a folder with images/, images.csv and boxes.csv.")
-    table = pd.read_csv(folder / "images.csv")
-    boxes = {
-        name: rows[["x0", "y0", "x1", "y1"]].to_numpy(float)
-        for name, rows in pd.read_csv(folder / "boxes.csv").groupby("image")
-    }
+    labels = read_table(folder / "boxes.csv", dict.fromkeys(("image", *CORNERS), ()))
+    corners = np.column_stack([labels.numbers(corner) for corner in CORNERS])
+    boxes = defaultdict(list)
+    for row, (name, box) in enumerate(zip(labels.text("image"), corners, strict=True)):
+        if not (box[2:] >= box[:2]).all():
+            raise labels.error(row, "the box is not left, top, right, bottom. Correct it.")
+        boxes[name].append(box)
+
+    table = read_table(folder / "images.csv", {"image": ()}, {"site": (), "split": (), "gsd_mm": ()})
     photos = []
-    for name, site in table.loc[table.split == split, ["image", "site"]].itertuples(index=False):
-        try:
-            image = decode(folder / "images" / name)
-        except UnusableImage as error:
-            raise FieldmapError(f"{folder / 'images' / name}: {error}") from error
-        photos.append(LabelledPhoto(name, site, image, boxes.get(name, np.zeros((0, 4))), gsd_mm))
+    columns = (table.text("image"), table.text("site"), table.text("split"), table.numbers("gsd_mm"))
+    for name, site, own_split, own_gsd_mm in zip(*columns, strict=True):
+        if (own_split.lower() or "train") == split:
+            try:
+                image = decode(folder / "images" / name)
+            except UnusableImage as error:
+                raise FieldmapError(f"{folder / 'images' / name}: {error}") from error
+            resolution = float(own_gsd_mm) if own_gsd_mm > 0 else gsd_mm
+            photos.append(LabelledPhoto(name, site, image, np.reshape(boxes[name], (-1, 4)), resolution))
     if not photos:
         raise FieldmapError(f"{folder / 'images.csv'} lists no photo whose split is '{split}'. Add some.")
     return photos

@@ -5,7 +5,8 @@ import shapely
 from affine import Affine
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.imagery.sources import Aids, open_imagery, restore
+from fieldmap.imagery.aids import Aids
+from fieldmap.imagery.sources import open_imagery, restore
 from fieldmap.simulate.drone import FARM
 from tests import ground
 

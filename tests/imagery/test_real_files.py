@@ -12,9 +12,10 @@ import rasterio
 from pyproj import Transformer
 
 from fieldmap.core.errors import FieldmapError
+from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.patch import Needs
 from fieldmap.imagery.photo import interpret
-from fieldmap.imagery.sources import Aids, open_imagery
+from fieldmap.imagery.sources import open_imagery
 from fieldmap.imagery.tags import Tags
 from fieldmap.imagery.view import View
 from fieldmap.survey.inspect import inspect

@@ -10,7 +10,8 @@ from affine import Affine
 from PIL import Image
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.imagery.sources import Aids, open_imagery, restore
+from fieldmap.imagery.aids import Aids
+from fieldmap.imagery.sources import open_imagery, restore
 from fieldmap.imagery.view import Attitude
 from fieldmap.simulate.drone import FARM, SOIL_ELEVATION_M, Drone, photograph
 from tests import ground

@@ -1,5 +1,7 @@
 import datetime
+import os
 import shutil
+import sys
 
 import geopandas
 import numpy as np
@@ -124,6 +126,27 @@ def test_part_of_a_flight_from_another_folder_does_not_replace_it(farm):
     shutil.copytree(farm.photos, part, ignore=shutil.ignore_patterns("*0001*"))
     assert farm.run(imagery=part).flight == "2026-05-20 存储卡 (2)"
     assert len(layer(farm, "field_summary")) == 2
+
+
+def test_the_same_card_run_for_another_field_keeps_the_first_fields_results(farm):
+    write_fields(farm.fields, {"beside": shapely.box(2.02, 0, 2.5, 1.5)})
+    farm.run()
+    assert sorted(layer(farm, "field_summary").field) == ["beside", "东田 1"]
+
+
+def test_an_earlier_survey_left_on_the_card_is_not_mixed_in_or_replaced(farm, surveyed):
+    later = Drone(surface_m=CANOPY_M, start=datetime.datetime(2026, 5, 27, 9))
+    later.fly(farm.photos.with_name("101MEDIA"), strips(PLOT, LENS, 3.4, 0.4), WHEAT.photograph)
+    result = farm.run(imagery=farm.photos.parent)
+    assert [("--date 2026-05-20" in photo["reason"]) for photo in result.photos if photo["reason"]] == [True] * 9
+    assert farm.run(imagery=farm.photos.parent, date=datetime.date(2026, 5, 20)).flight == surveyed[1].flight
+    assert sorted(layer(farm, "field_summary").flight) == ["2026-05-20 存储卡", "2026-05-27 存储卡"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_file_name_that_is_not_text(farm):
+    (farm.photos / "DJI_0001.JPG").rename(farm.photos / os.fsdecode("麦.JPG".encode("gbk")))
+    assert {photo["status"] for photo in farm.run().photos} == {"used"}
 
 
 @pytest.mark.parametrize(

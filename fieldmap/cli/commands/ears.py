@@ -45,13 +45,22 @@ def train_command(
     data: DataArgument,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the model. A run resumes from there.")],
     gsd: LabelledGsd = 0.6,
-    steps: Annotated[int, typer.Option(metavar="N", min=5, help="Batches to train on.")] = 14_000,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME_OR_PATH", help="Fine-tune this model, such as default.")
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(metavar="N", min=5, help="Batches to train on: 14,000, or 300 to fine-tune.")
+    ] = None,
     credit: Annotated[str, typer.Option(metavar="TEXT", help="Whose data it is, for the model's card.")] = "",
 ) -> None:
     """Train the wheat ear detector on the split named train."""
-    from fieldmap.training.ears.recipe import train_ears
+    from fieldmap.training.ears.recipe import STEPS, TUNING_STEPS, fine_tune_ears, train_ears
 
-    print(f"The model is in {train_ears(data, out, gsd_mm=gsd, steps=steps, credit=credit).folder}")
+    if model:
+        trained = fine_tune_ears(data, out, model, gsd_mm=gsd, steps=steps or TUNING_STEPS, credit=credit)
+    else:
+        trained = train_ears(data, out, gsd_mm=gsd, steps=steps or STEPS, credit=credit)
+    print(f"The model is in {trained.folder}")
 
 
 @evaluate.command("ears")

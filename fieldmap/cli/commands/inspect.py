@@ -34,7 +34,7 @@ def inspect(
     from fieldmap.cli.output import progress_bars
     from fieldmap.cli.results import print_inspection
     from fieldmap.fields.boundaries import read_fields
-    from fieldmap.imagery.sources import Aids
+    from fieldmap.imagery.aids import Aids
     from fieldmap.survey.inspect import inspect
 
     aids, boundaries = Aids(positions, terrain, parse_bands(bands)), read_fields(fields) if fields else []

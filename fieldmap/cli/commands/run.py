@@ -30,7 +30,10 @@ def run(
     ] = None,
     crop: Annotated[str | None, typer.Option(metavar="wheat|rice|maize", help="By default each field's own.")] = None,
     flight: Annotated[str | None, typer.Option(metavar="NAME", help="By default the date and the folder.")] = None,
-    date: Annotated[str | None, typer.Option("--date", metavar="DATE", help="The day flown, if no tag says.")] = None,
+    date: Annotated[
+        str | None,
+        typer.Option("--date", metavar="DATE", help="The day flown: an orthomosaic's, or one of a card's several."),
+    ] = None,
     cell: Annotated[float | None, _number("M", "Side of a map cell. By default it suits the field.")] = None,
     canopy_height: CanopyOption = None,
     margin: Annotated[float, _number("M", "Leave out this much inside each boundary, such as a bund.")] = 0,

@@ -27,6 +27,8 @@ class Mosaics:
     def __init__(self, photos: Sequence[LabelledPhoto], working_gsd_mm: float) -> None:
         self.photos = [photo.resampled(MOSAIC_GSD_MM) for photo in photos]
         self.gsd_mm = working_gsd_mm
+        # Labels that were clicked as points come in boxes of one size, which teach nothing about sizes.
+        self.sized = any(np.ptp(photo.boxes[:, 2] - photo.boxes[:, 0]) > 1 for photo in photos if len(photo.boxes))
         per_site = Counter(photo.site for photo in photos)
         # Small sites hold most of the variety, so their photos are drawn more often.
         weights = np.array([(per_site[photo.site] + 4) ** -0.45 for photo in photos])
@@ -48,7 +50,9 @@ class Mosaics:
         centres = ((boxes[:, :2] + boxes[:, 2:]) / 2 - 0.5) @ move[:, :2].T + move[:, 2] + 0.5
         halves = np.sqrt(((boxes[:, 2:] - boxes[:, :2]) / 2) ** 2 @ move[:, :2].T ** 2)
         boxes = np.hstack([centres - halves, centres + halves]) * size_px / cut_px
-        return Sample(rephotograph(image, size_px, rng, COARSEST_GSD_MM / self.gsd_mm), boxes, exact)
+        return Sample(
+            rephotograph(image, size_px, rng, COARSEST_GSD_MM / self.gsd_mm), boxes, bool(exact and self.sized)
+        )
 
     def _tile(self, rng: np.random.Generator) -> tuple[Pixels, Array]:
         chance = rng.random()

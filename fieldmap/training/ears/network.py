@@ -8,6 +8,7 @@ from torch.nn import functional
 from fieldmap.core.arrays import Array
 from fieldmap.crops.wheat.detect import STRIDE
 from fieldmap.training.backbones import ResNet18, conv_unit
+from fieldmap.training.losses import focal_loss
 
 
 class EarNet(nn.Module):
@@ -61,15 +62,6 @@ def loss(output: Tensor, wanted: Tensor, exact_boxes: Tensor) -> Tensor:
     """
     output = output.float()
     heat, weight = wanted[:, 0], wanted[:, 1]
-    is_centre = heat >= 1
-    ears = is_centre.sum().clamp(min=20)
-    logit = output[:, 0]
-    score = logit.sigmoid()
-    focal = torch.where(
-        is_centre,
-        (1 - score) ** 2 * functional.logsigmoid(logit),
-        score**2 * (1 - heat) ** 4 * functional.logsigmoid(-logit),
-    )
 
     picture, row, column = (weight > 0.02).nonzero(as_tuple=True)
     found, box = output[picture, 1:5, row, column], wanted[picture, 2:, row, column]
@@ -79,4 +71,4 @@ def loss(output: Tensor, wanted: Tensor, exact_boxes: Tensor) -> Tensor:
     iou = shared / (size.prod(1) + true_size.prod(1) - shared)
     shift = ((centre - (box[:, :2] + box[:, 2:]) / 2).abs() / true_size.clamp(min=6)).sum(1)
     placing = (3 * (1 - iou) * exact_boxes[picture] + shift) * weight[picture, row, column]
-    return (placing.sum() - focal.sum()) / ears
+    return (placing.sum() + focal_loss(output[:, 0], heat)) / (heat >= 1).sum().clamp(min=20)

@@ -1,5 +1,6 @@
 """Train the ear detector in stages, so that its error at new sites is measured before it sees them."""
 
+import hashlib
 import itertools
 import tempfile
 from collections import Counter
@@ -10,10 +11,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.models.model import Model, write_card
+from fieldmap.models.model import Model, find_model, write_card
 from fieldmap.training.augment import recompress
 from fieldmap.training.backbones import RESNET18
 from fieldmap.training.ears.mosaics import Mosaics
@@ -25,8 +27,10 @@ from fieldmap.training.loop import as_input, device, fit
 
 WORKING_GSD_MM = 1.5
 MEASURABLE_PHOTOS = 5
+WEIGHTS = "weights.safetensors"
 CROP_PX = 256
 BATCH = 6
+STEPS, TUNING_STEPS = 14_000, 300
 MOST_BIAS_PCT = 5
 """Imagery so coarse that counts move by more than this is refused."""
 UNMEASURED_SITE_SD = 0.15
@@ -74,7 +78,7 @@ def train_stage(
     return fit(network, batch_loss, steps, checkpoint, rate=rate, seed=len(photos))
 
 
-def train_ears(data: Path, out: Path, *, gsd_mm: float = 0.6, steps: int = 14_000, credit: str = "") -> Model:
+def train_ears(data: Path, out: Path, *, gsd_mm: float = 0.6, steps: int = STEPS, credit: str = "") -> Model:
     """Train on the folder's `train` split and write a model folder. Checkpoints in `out` let it resume."""
     photos = read_labelled(data, "train", gsd_mm)
     parts = divide(photos)
@@ -98,7 +102,7 @@ def train_ears(data: Path, out: Path, *, gsd_mm: float = 0.6, steps: int = 14_00
     model = _calibrated(network, out, seen, aside)
     scores = {gsd: score(model, [photo.resampled(gsd) for photo in aside]) for gsd in RESOLUTIONS_MM if gsd >= gsd_mm}
     holding = itertools.takewhile(lambda gsd: abs(scores[gsd]["count_bias_pct"]) <= MOST_BIAS_PCT, scores)
-    sides_mm = [np.sqrt((photo.boxes[:, 2:] - photo.boxes[:, :2]).prod(axis=1)) * gsd_mm for photo in photos]
+    sides_mm = [np.sqrt((photo.boxes[:, 2:] - photo.boxes[:, :2]).prod(axis=1)) * photo.gsd_mm for photo in photos]
     card = {
         "network": f"ResNet-18 to layer 3 ({RESNET18}, Apache-2.0), feature pyramid, centre heatmap; 8-bit",
         "coarsest_gsd_mm": max([WORKING_GSD_MM, *holding]),
@@ -112,7 +116,42 @@ def train_ears(data: Path, out: Path, *, gsd_mm: float = 0.6, steps: int = 14_00
         },
         "scores": {"photos": f"{len(aside)} kept out of training; they also set the threshold", "by_gsd_mm": scores},
     }
+    _save_weights(network, out)
     return write_card(out, model.card | card)
+
+
+def fine_tune_ears(
+    data: Path,
+    out: Path,
+    base: str | Path | None = None,
+    *,
+    gsd_mm: float = 0.6,
+    steps: int = TUNING_STEPS,
+    credit: str = "",
+) -> Model:
+    """Adapt a model, by default the shipped one, to a farm's own labels. Every fourth photo sets the threshold."""
+    start, photos = find_model("ears", base), read_labelled(data, "train", gsd_mm)
+    if len(photos) < 8:
+        raise FieldmapError(f"{data} has too few photos to fine-tune on. Give at least 8.")
+    if out.resolve() == start.folder:
+        raise FieldmapError(f"{out} is the model to start from. Give --out another folder.")
+    network = EarNet()
+    network.load_state_dict(load_file(start.folder / WEIGHTS))
+    seen, aside = [photo for number, photo in enumerate(photos) if number % 4], photos[::4]
+    # Named after its labels and start, so that new answers are not taken for a finished run.
+    key = hashlib.sha256(b"".join([start.digest.encode(), *(photo.boxes.tobytes() for photo in photos)])).hexdigest()
+    network = train_stage(network, seen, steps, out / f"tuned-{key[:8]}.pt", 1.5e-4, WORKING_GSD_MM)
+    model = _calibrated(network, out, seen, aside)
+    _save_weights(network, out)
+    tuning = {"data": credit, "photos": len(seen), "steps": steps, "from": f"{start.folder.name} {start.digest}"}
+    scores = {"photos": f"{len(aside)} of the farm's, which also set the threshold"} | score(model, aside)
+    return write_card(out, start.card | model.card | {"fine_tuning": tuning, "scores": scores})
+
+
+def _save_weights(network: EarNet, folder: Path) -> None:
+    """To fine-tune from. The 8-bit network cannot be trained further."""
+    weights = {name: (value.half() if value.ndim > 1 else value) for name, value in network.state_dict().items()}
+    save_file({name: value.contiguous().cpu() for name, value in weights.items()}, folder / WEIGHTS)
 
 
 def _calibrated(network: EarNet, folder: Path, seen: Sequence[LabelledPhoto], aside: Sequence[LabelledPhoto]) -> Model:
