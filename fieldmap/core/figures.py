@@ -16,13 +16,28 @@ Row = Mapping[str, Any]
 
 DASH = "–"
 CAUSES = {
-    "sampling": "how much ground was photographed",
+    "sampling": "chance in the plants that were counted",
+    "interpolation": "the ground that was not photographed",
+    "review": "how few patches were checked",
+    "quadrats": "how few quadrats were counted",
+    "harvest": "the weighing of the harvest",
     "model": "the model's error on a farm that it has not seen",
     "scale": "the distance from the camera to the crop",
     "ear_mass": "the mass of grain in an ear",
     "expected_leaves": "how many leaves a watered crop would show",
 }
 """The causes in an error budget, as they end the sentence "the largest doubt is"."""
+REMEDIES = {
+    "sampling": "To narrow it, photograph more of the field.",
+    "interpolation": "To narrow it, take more photos, spread over the whole field.",
+    "review": "To narrow it, check more patches.",
+    "quadrats": "To narrow it, count more quadrats.",
+    "harvest": "To narrow it, weigh the harvest of more of the field.",
+    "model": "To narrow it, check some patches on the dashboard's Review page.",
+    "scale": "To narrow it, fly with overlapping photos, or give the canopy height.",
+    "ear_mass": "To narrow it, thresh and weigh samples of ears from across the field.",
+    "expected_leaves": "To narrow it, mark a watered reference area in the field.",
+}
 _IN_MU = {"t/ha": (KG_MU_PER_T_HA, "kg/mu"), "ha": (MU_PER_HA, "mu")}
 
 
@@ -78,16 +93,25 @@ def how_sure(row: Row, name: str, unit: str = "", language: Language = "en", uni
         return ""
     _, low, high = _numbers(row, name, unit, units)
     ends = {"low": low, "high": _with_unit(str(high), unit, language, units)}
-    budget = budget_of(row, name)
-    if not any(budget.values()):
+    cause = largest_cause(row, name)
+    if cause is None:
         return translate("The true figure is very likely between {low} and {high}.", language, **ends)
-    cause = max(budget, key=lambda cause: budget[cause])
     return translate(
         "The true figure is very likely between {low} and {high}; the largest doubt is {cause}.",
         language,
         cause=translate(CAUSES.get(cause, cause.replace("_", " ")), language),
         **ends,
     )
+
+
+def remedy(cause: str, language: Language = "en") -> str:
+    """One sentence on what would shrink that cause of error. Empty if there is none to give."""
+    return translate(REMEDIES.get(cause, ""), language)
+
+
+def largest_cause(row: Row, name: str) -> str | None:
+    budget = budget_of(row, name)
+    return max(budget, key=lambda cause: budget[cause]) if any(budget.values()) else None
 
 
 def budget_of(row: Row, name: str) -> dict[str, float]:

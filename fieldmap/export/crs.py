@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import shapely
 from pyproj import CRS, Transformer
-from pyproj.aoi import AreaOfInterest
 from pyproj.exceptions import ProjError
+from pyproj.transformer import AreaOfInterest
 
 from fieldmap.core.arrays import Points
 from fieldmap.core.errors import FieldmapError

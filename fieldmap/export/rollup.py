@@ -1,6 +1,5 @@
 """`roll_up`: many farms' results as one table and one layer, with each field counted once a season."""
 
-import itertools
 import logging
 import sqlite3
 from collections import defaultdict
@@ -30,13 +29,11 @@ from fieldmap.store.opening import WAIT_S, exists, explain
 from fieldmap.store.schema import column_kinds
 from fieldmap.store.store import Store
 from fieldmap.store.tables import summary_layer
-from fieldmap.store.totals import one_per_season, preference, totals
+from fieldmap.store.totals import one_per_season, repeats, totals
 
 log = logging.getLogger(__name__)
 
 NAME = "rollup"
-COVERED = (0.9, 0.5)
-"""A result goes if others cover this much of it. Plain repeats go first, so that a part never ousts its whole."""
 _NEEDED = {"fid", "geom", "field", "field_id", "crop", "season", "date", "area_m2", "observed_m2", "unverified"}
 _FARM = Column("farm", "TEXT", "The file that the result came from")
 _FIELDS = Column("fields", "INTEGER", "Fields with figures")
@@ -145,21 +142,11 @@ def _read(path: Path) -> list[dict[str, Any]]:
 
 def _once_each(rows: Sequence[Row]) -> list[Row]:
     """Of results for the same ground, crop and season, whatever their files and names, the preferred one stays."""
-    shapes = shapely.make_valid([row["geometry"] for row in rows])
-    tree, kept = shapely.STRtree(shapes), set(range(len(rows)))
-    worst_first = sorted(kept, key=lambda at: (preference(rows[at]), -at))
-    for share, at in itertools.product(COVERED, worst_first):
-        row, near = rows[at], kept.intersection(tree.query(shapes[at], "intersects")) - {at}
-        others = [other for other in near if all(rows[other][key] == row[key] for key in ("crop", "season"))]
-        others = [other for other in others if preference(rows[other])[0] >= preference(row)[0]]
-        if at in kept and others:
-            overlaps = shapely.intersection(shapes[others], shapes[at])
-            if shapely.union_all(overlaps).area > share * shapes[at].area:
-                kept.remove(at)
-                other = rows[others[shapely.area(overlaps).argmax()]]
-                names = (entry[key] for entry in (row, other) for key in ("field", "farm"))
-                log.info("Left out '%s' of %s: its ground is counted as '%s' of %s.", *names)
-    return [rows[at] for at in sorted(kept)]
+    covered = repeats(rows)
+    for pair in sorted(covered.items()):
+        names = (rows[at][key] for at in pair for key in ("field", "farm"))
+        log.info("Left out '%s' of %s: its ground is counted as '%s' of %s.", *names)
+    return [row for at, row in enumerate(rows) if at not in covered]
 
 
 def _layers(names: Sequence[str]) -> tuple[Layer, Layer]:

@@ -1,13 +1,12 @@
 """What the reports and maps say of a field's results."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from fieldmap import crops
-from fieldmap.core.figures import Row, estimates, format_area, format_figure, how_sure, label
-from fieldmap.core.language import Language, catalogue, translate
+from fieldmap.core.figures import Row, estimates, format_area, format_figure, how_sure, label, largest_cause, remedy
+from fieldmap.core.language import Language, translate, translate_message
 from fieldmap.core.layers import Column
 from fieldmap.export.job import Job
 from fieldmap.store.totals import AMOUNTS, totals
@@ -24,6 +23,7 @@ VERDICTS = {
 }
 INTERPOLATED = "Interpolated, not photographed."
 TOGETHER = "All fields together"
+OVERLAPPING = "Left out of these totals, since other fields cover the same ground: {fields}"
 INTERVALS = "Brackets hold 95% intervals."
 
 
@@ -45,10 +45,11 @@ def figures(job: Job, row: Row, columns: Sequence[Column]) -> list[tuple[str, st
 
 
 def headline(job: Job, row: Row, crop: str) -> str:
-    """How sure the crop's most important figure is."""
+    """How sure the crop's most important figure is, and what would make it surer."""
     for theme in crops.summary_themes_of(crop):
         if sentence := how_sure(row, theme.column, theme.unit, job.language, job.units):
-            return job.say("{name}: {value}", name=job.say(theme.title), value=sentence)
+            advice = remedy(largest_cause(row, theme.column) or "", job.language)
+            return job.say("{name}: {value}", name=job.say(theme.title), value=f"{sentence} {advice}".strip())
     return ""
 
 
@@ -84,7 +85,7 @@ def field_facts(job: Job, row: Row) -> dict[str, Any]:
         "marks": marks(
             {"unverified": row["unverified"]} if row["note"] else row, job.language
         ),  # the note says the rest
-        "note": _note(job, row["note"] or ""),
+        "note": translate_message(row["note"] or "", job.language),
     }
 
 
@@ -106,15 +107,5 @@ def season_facts(job: Job, rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
             "figures": figures(job, total, columns),
             "sure": headline(job, total, crop),
             "marks": marks(total, job.language),
+            "note": job.say(OVERLAPPING, fields=", ".join(total["overlapping"])) if total["overlapping"] else "",
         }
-
-
-def _note(job: Job, note: str) -> str:
-    """A note is one or more fixed texts, each of one or more sentences, and each is translated on its own."""
-    sentences, parts = re.split(r"(?<=\.) ", note), []
-    while sentences:
-        known = (n for n in range(len(sentences), 0, -1) if " ".join(sentences[:n]) in catalogue(job.language))
-        count = next(known, 1)
-        parts.append(job.say(" ".join(sentences[:count])))
-        del sentences[:count]
-    return " ".join(parts)

@@ -1,9 +1,13 @@
 """Totals over fields, from rows of `field_summary`."""
 
+import itertools
 import json
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
+import shapely
 
 from fieldmap.core.figures import Row, budget_of, estimates, is_missing
 from fieldmap.core.layers import Column
@@ -12,6 +16,8 @@ AMOUNTS = ("t",)
 """Figures in these units add up. All others are averaged by area."""
 INDEPENDENT = ("sampling", "interpolation", "review", "quadrats", "harvest")
 """These errors differ from field to field. Any other is taken to be shared, so more fields never shrink it."""
+COVERED = (0.9, 0.5)
+"""A result goes if others cover this much of it. Plain repeats go first, so that a part never ousts its whole."""
 
 
 def preference(row: Row) -> tuple[bool, str, float]:
@@ -26,13 +32,42 @@ def one_per_season(rows: Iterable[Row]) -> list[Row]:
     return [chosen[key] for key in sorted(chosen)]
 
 
+def repeats(rows: Sequence[Row]) -> dict[int, int]:
+    """The places of the results whose ground others of that crop and season count, and the chief such other of each.
+
+    The earlier of two goes, and of two from one day the larger, such as a farm's outline over its plots.
+    """
+    shapes = shapely.make_valid(np.array([row.get("geometry") for row in rows], object))
+    tree, ranks = shapely.STRtree(shapes), [preference(row) for row in rows]
+    worst_first = sorted(range(len(rows)), key=lambda at: (ranks[at][:2], -round(rows[at]["area_m2"]), ranks[at], -at))
+    found: dict[int, int] = {}
+    for share, at in itertools.product(COVERED, worst_first):
+        others = [
+            int(other)
+            for other in tree.query(shapes[at], "intersects")
+            if other != at
+            and other not in found
+            and ranks[other][0] >= ranks[at][0]
+            and all(rows[other][key] == rows[at][key] for key in ("crop", "season"))
+        ]
+        if others and at not in found:
+            overlaps = shapely.intersection(shapes[others], shapes[at])
+            if shapely.union_all(overlaps).area > share * shapes[at].area:
+                found[at] = others[shapely.area(overlaps).argmax()]
+    return found
+
+
 def totals(rows: Sequence[Row], columns: Iterable[Column]) -> dict[str, Any]:
     """Fields of one crop and season as one row like theirs, with intervals, a `budget`, and `fields` for their count.
 
-    `columns` are the crop's own (`crops.summary_of`). Fields with no figures are left out, even of `area_m2`.
+    `columns` are the crop's own (`crops.summary_of`). Fields with no figures are left out, even of `area_m2`,
+    and so are those whose ground other fields count: `overlapping` lists their names.
     """
     rows = [row for row in rows if preference(row)[0]]
-    total: dict[str, Any] = {"fields": len(rows), "unverified": any(row["unverified"] for row in rows)}
+    covered = repeats(rows)
+    total: dict[str, Any] = {"overlapping": [rows[at]["field"] for at in sorted(covered)]}
+    rows = [row for at, row in enumerate(rows) if at not in covered]
+    total |= {"fields": len(rows), "unverified": any(row["unverified"] for row in rows)}
     total |= {name: sum(row[name] for row in rows) for name in ("area_m2", "observed_m2")}
     columns, budgets = list(columns), {}
     total |= {column.name: any(row.get(column.name) for row in rows) for column in columns if column.kind == "BOOLEAN"}

@@ -4,6 +4,7 @@ import json
 import math
 
 import pytest
+import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -46,7 +47,7 @@ def test_figures(values, unit, units, expected):
 
 def test_the_sentence_names_the_largest_doubt():
     assert figures.how_sure(result(), "yield_t", "t").endswith(
-        "8.0 and 12.0 t; the largest doubt is how much ground was photographed."
+        "8.0 and 12.0 t; the largest doubt is chance in the plants that were counted."
     )
     assert "model's error" in figures.how_sure(result(model=0.2), "yield_t", "t")
     assert figures.how_sure(result(), "ears_m2") == ""
@@ -65,6 +66,15 @@ def test_means_are_by_area_and_fields_without_figures_are_left_out():
     total = totals([result(10, 10_000), result(10, 30_000, unverified=True), blank], WHEAT)
     assert (total["fields"], total["area_m2"], total["yield_t"], total["yield_t_ha"]) == (2, 40_000, 20, 5)
     assert (total["unverified"], total["ears_m2"]) == (True, None)
+
+
+@pytest.mark.parametrize(("plots", "left_out", "area_m2"), [(4, ["outline"], 400), (1, ["0"], 400)])
+def test_ground_under_two_fields_counts_once(plots, left_out, area_m2):
+    shapes = {"outline": shapely.box(0, 0, 40, 10)} | {
+        str(n): shapely.box(10 * n, 0, 10 * n + 10, 10) for n in range(plots)
+    }
+    total = totals([result(1, shape.area, field=name, geometry=shape) for name, shape in shapes.items()], WHEAT)
+    assert (total["overlapping"], total["area_m2"]) == (left_out, area_m2)
 
 
 def test_the_latest_result_with_figures_counts():

@@ -10,10 +10,12 @@ import fieldmap
 from fieldmap import crops
 from fieldmap.core import figures, themes
 from fieldmap.core.language import catalogue
+from fieldmap.crops.wheat import derive as wheat
 from fieldmap.export import selection, spreadsheets, wording
 from fieldmap.export.key import describe
 from fieldmap.export.report import basis, pdf
 from fieldmap.store.tables import FIELDS, LEFT_OUT, PHOTOS, summary_layer
+from fieldmap.survey import derive
 
 PACKAGE = Path(fieldmap.__file__).parent
 LAYERS = [
@@ -32,7 +34,18 @@ def declared_texts():
     yield from (column.description for column in COLUMNS if not column.name.endswith(("_low", "_high")))
     yield from (column.unit for column in COLUMNS)
     yield from (*crops.NAMES, themes.NO_VALUE_LABEL, themes.INTERPOLATED_LABEL, wording.INTERPOLATED, wording.TOGETHER)
-    for texts in (figures.CAUSES, wording.MARKS, wording.SHORT_MARKS, wording.VERDICTS, basis.SCALE_SOURCES, pdf.TEXTS):
+    yield wording.OVERLAPPING
+    for notes in (wheat, derive):
+        yield from (text for name, text in vars(notes).items() if name.isupper() and str(text).endswith("."))
+    for texts in (
+        figures.CAUSES,
+        figures.REMEDIES,
+        wording.MARKS,
+        wording.SHORT_MARKS,
+        wording.VERDICTS,
+        basis.SCALE_SOURCES,
+        pdf.TEXTS,
+    ):
         yield from texts.values()
 
 

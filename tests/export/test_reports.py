@@ -100,7 +100,7 @@ def test_joined_notes_are_each_translated(farm, tmp_path):
     assumed = "The yield is assumed: it rests on a default ear mass. Weigh the grain of 100 ears to narrow it."
     row = stored(farm, "field_summary")[0] | {"note": f"{assumed} Unknown. None of this field could be judged."}
     note = wording.field_facts(Job(tmp_path, "farm", None, "zh"), row)["note"]
-    assert note.startswith("产量为假定值") and note.endswith("。 Unknown. 该地块没有可判读的区域。")
+    assert note.startswith("产量为假定值") and note.endswith("。Unknown. 该地块没有可判读的区域。")
 
 
 @pytest.fixture

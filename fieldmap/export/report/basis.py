@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 import shapely
 
 from fieldmap import crops
-from fieldmap.core.figures import Row, estimates, format_figure, label
+from fieldmap.core.figures import CAUSES, Row, budget_of, estimates, format_figure, label
 from fieldmap.core.layers import Column
 from fieldmap.export import wording
 from fieldmap.export.job import Job
 from fieldmap.export.selection import Selection
 from fieldmap.store.tables import PHOTOS
 
+MOST_DOUBTS = 3
 SCALE_SOURCES = {
     "parallax": "measured between overlapping photos",
     "laser": "measured by laser",
@@ -30,6 +31,8 @@ def basis(job: Job, selection: Selection, summary: Row) -> list[str]:
         (job.say("Flight"), summary["flight"]),
         *_photos(job, selection, summary),
         *_details(job, summary, crops.summary_of(summary["crop"]), json.loads(made["settings"])),
+        (job.say("Patches checked by a person"), summary.get("checks") or 0),
+        *_doubts(job, summary),
         (job.say("Side of a map cell"), f"{made['cell_m']:g} {job.say('m')}"),
         (job.say("Model"), " ".join(word[:12] for word in made["model"].rsplit(" ", 1))),
         (job.say("Analysed"), f"{made['made_at'][:10]}, fieldmap {made['version']}"),
@@ -49,6 +52,14 @@ def _photos(job: Job, selection: Selection, summary: Row) -> Iterator[tuple[str,
         yield job.say("Images"), job.say("{count}, at {size} mm a pixel", count=len(photos), size=size)
         ((source, _),) = Counter(photo["height_source"] for photo in photos).most_common(1)
         yield job.say("Scale"), job.say(SCALE_SOURCES.get(source, source))
+
+
+def _doubts(job: Job, summary: Row) -> Iterator[tuple[str, str]]:
+    """The largest standard errors of the crop's most important figure."""
+    theme = crops.summary_themes_of(summary["crop"])[0]
+    for cause, sd in sorted(budget_of(summary, theme.column).items(), key=lambda term: -term[1])[:MOST_DOUBTS]:
+        name = job.say("Standard error from {cause}", cause=job.say(CAUSES.get(cause, cause)))
+        yield name, format_figure({"sd": float(sd)}, "sd", theme.unit, job.language, job.units)
 
 
 def _details(job: Job, summary: Row, columns: Sequence[Column], settings: Row) -> Iterator[tuple[str, str]]:

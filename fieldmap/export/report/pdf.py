@@ -61,7 +61,7 @@ def write_pdf(job: Job, selection: Selection) -> None:
             ],
         }
         (folder / "report.json").write_text(json.dumps(report), "utf-8")
-        template = shutil.copy(Path(__file__).with_name("report.typ"), folder)
+        template = Path(shutil.copy(Path(__file__).with_name("report.typ"), folder))
         job.path("report", suffix="pdf").write_bytes(typst.compile(template, font_paths=[Path(str(FONT_PATH)).parent]))
 
 
@@ -95,7 +95,8 @@ def _farm_map(job: Job, rows: Sequence[Row], theme: Theme, path: Path) -> dict[s
 
 
 def _field(job: Job, selection: Selection, summary: Row, path: Path) -> dict[str, Any]:
-    page = wording.field_facts(job, summary) | {"basis": basis(job, selection, summary), "map": None, "samples": []}
+    page = wording.field_facts(job, summary)
+    page.update(basis=basis(job, selection, summary), map=None, samples=[])
     if summary["geometry"] is None:  # all of the field is left out
         return page
     samples = choose_samples(selection, summary)

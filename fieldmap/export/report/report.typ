@@ -73,7 +73,7 @@
     ..entry.figures.map(((name, value)) => (name, text(11pt, value), verdict(name))).flatten(),
   )
   if entry.sure != "" { par(entry.sure) }
-  let warnings = (..entry.marks, entry.at("note", default: "")).filter(line => line != "")
+  let warnings = (..entry.marks, entry.note).filter(line => line != "")
   if warnings.len() > 0 {
     block(width: 100%, inset: 6pt, fill: rgb("#fff6e5"), text(8.5pt, fill: amber, warnings.join(linebreak())))
   }
