@@ -19,10 +19,10 @@ STRIP_ROWS = 256
 
 def judge(image: Pixels, shrink: float) -> float:
     """The photo's sharpness when made `shrink` times smaller. Raises `UnusableImage` if it is too poor."""
-    sample = image[4::9, 4::9]
-    if (sample.min(axis=2) >= 250).mean() > MOST_BURNT:
+    sample = np.ascontiguousarray(image[4::19, 4::19])
+    if cv2.inRange(sample, (250, 250, 250), (255, 255, 255)).mean() / 255 > MOST_BURNT:
         raise UnusableImage("The photo is burnt out. Take it again with less exposure.")
-    if (sample.max(axis=2) < 20).mean() > 0.97:
+    if cv2.inRange(sample, (0, 0, 0), (19, 19, 19)).mean() / 255 > 0.97:
         raise UnusableImage("The photo is nearly black. Take it again in better light.")
     found = sharpness(image, shrink)
     if found < LEAST_SHARPNESS:
@@ -67,10 +67,14 @@ def _detail_ratio(grey: Array) -> float:
     if min(grey.shape) < 16:
         return 1
     grey = grey.astype(np.float32)
+    height, width = grey.shape
 
     def bend(down: int, right: int) -> float:
-        before, after = np.roll(grey, (down, right), (0, 1)), np.roll(grey, (-down, -right), (0, 1))
-        return float(np.sqrt(np.square((before + after - 2 * grey)[4:-4, 4:-4]).mean())) + 0.01
+        before, at, after = (
+            grey[4 + side * down : height - 4 + side * down, 4 + side * right : width - 4 + side * right]
+            for side in (-1, 0, 1)
+        )
+        return 2 * cv2.norm(cv2.addWeighted(before, 0.5, after, 0.5, 0), at) / at.size**0.5 + 0.01
 
     # A diagonal step is 1.4 times as long, and finds that much more detail in the same picture.
     return min(
