@@ -7,15 +7,18 @@ import shapely
 
 from fieldmap.core.arrays import Array
 from fieldmap.crops.base import FieldSurvey, Sighting
-from fieldmap.crops.rice.layers import DAMAGED, FLOATING, MISSING, QUALIFIED, UNCLASSIFIED
+from fieldmap.crops.rice.layers import DAMAGED, FLOATING, MISSING, QUALIFIED, STATES, UNCLASSIFIED
 from fieldmap.crops.rice.patches import Planting, empty_patches
 from fieldmap.crops.rice.seams import count_once
 from fieldmap.crops.rice.spacing import Spacings
 from fieldmap.crops.rice.stored import bare_ground, headings
 from fieldmap.fields.shapes import polygons_of
+from fieldmap.stats.correction import Correction
 from fieldmap.stats.surface import Tally
 
 LISTED = ("xy", "state", "run", "bearing_deg")
+COLUMNS = 5 + len(STATES)
+"""Of an entry: image, cell, area, whether sharp, whether in rows, and the positions in each state."""
 
 
 @dataclass
@@ -42,28 +45,33 @@ class Census:
         census._add_patches(sightings, np.array(bare, object), owners)
         return census
 
-    def tally(self, state: int) -> Tally:
+    def tally(self, state: int, checked: Correction | None = None) -> Tally:
         """The positions in that state, of all those in which it could be seen."""
-        image, cell, area_m2, sharp, *states = np.concatenate([np.zeros((0, 9)), *self._entries]).T
-        seen = (sharp > 0) | (state == MISSING)
-        positions = np.sum(states, axis=0) * seen
-        return Tally(image.astype(int), cell.astype(int), area_m2 * seen, states[state] * seen, positions)
+        image, cell, area_m2, sharp, in_rows, *states = np.concatenate([np.zeros((0, COLUMNS)), *self._entries]).T
+        seen, positions, total = (sharp > 0) | (state == MISSING), np.sum(states, axis=0), states[state]
+        if checked:
+            # Checks say nothing of empty patches, and take the classes as shares of the hills.
+            base = positions if state == MISSING else positions - states[MISSING]
+            total = np.where(in_rows, checked.factor * total + checked.shift * base, total)
+        return Tally(image.astype(int), cell.astype(int), area_m2 * seen, total * seen, positions * seen)
 
     def listed(self) -> dict[str, Array]:
         """The positions that go in the layer of hills."""
         empty = {"xy": np.zeros((0, 2))} | dict.fromkeys(LISTED[1:], np.zeros(0, np.uint8))
         return {name: np.concatenate([part[name] for part in (empty, *self._listed)]) for name in LISTED}
 
-    def _add(self, image: int, ground: shapely.Geometry, positions: dict[str, Array], sharp: bool) -> None:
+    def _add(
+        self, image: int, ground: shapely.Geometry, positions: dict[str, Array], sharp: bool, in_rows: bool = True
+    ) -> None:
         grid, state = self.survey.grid, positions["state"]
         located = grid.locate(positions["xy"])
         touched, areas_m2 = grid.overlap(ground)
         # A hill taken over from a neighbour may lie just outside this image's ground.
         cells = np.union1d(touched, located[located >= 0])
-        entry = np.zeros((len(cells), 9))
-        entry[:, 0], entry[:, 1], entry[:, 2], entry[:, 3] = image, cells, 1e-6, sharp
+        entry = np.zeros((len(cells), COLUMNS))
+        entry[:, :5], entry[:, 1] = (image, 0, 1e-6, sharp, in_rows), cells
         entry[np.searchsorted(cells, touched), 2] += areas_m2
-        np.add.at(entry, (np.searchsorted(cells, located[located >= 0]), 4 + state[located >= 0]), 1)
+        np.add.at(entry, (np.searchsorted(cells, located[located >= 0]), 5 + state[located >= 0]), 1)
         self._entries.append(entry)
         wanted = (
             FLOATING,
@@ -99,4 +107,4 @@ class Census:
                     "run": patch.run[inside].clip(0, 255).astype(np.uint8),
                     "bearing_deg": np.full(inside.sum(), bearing),
                 }
-                self._add(owners[piece][0], ground, positions, owners[piece][1])
+                self._add(owners[piece][0], ground, positions, owners[piece][1], in_rows=False)

@@ -8,6 +8,7 @@ import shapely
 from affine import Affine
 
 from fieldmap.crops.base import Crop, Observed, Plot
+from fieldmap.crops.rice.checking import REVIEW
 from fieldmap.crops.rice.derive import derive
 from fieldmap.crops.rice.picture import read_picture
 from fieldmap.crops.rice.rows.clearance import within
@@ -54,4 +55,4 @@ def observe(patch: Patch, share: shapely.Geometry, plots: Sequence[Plot], model:
     return Observed(pack(positions, reading.row_spacing_m, bare, sharp), judged)
 
 
-CROP = Crop("rice", "hills", SETTINGS, needs, observe, derive)
+CROP = Crop("rice", "hills", SETTINGS, needs, observe, derive, review=REVIEW)

@@ -78,6 +78,9 @@ LAYERS = (TRANSPLANT_QUALITY, HILLS)
 THEMES = (MISS_RATE, FLOATING_RATE, DAMAGED_RATE)
 SUMMARY = (
     *_RATES,
+    Column("miss_pct_raw", "REAL", "Missing hills by the model alone, before any check", "%"),
+    Column("floating_pct_raw", "REAL", "Floating hills by the model alone, before any check", "%"),
+    Column("damaged_pct_raw", "REAL", "Damaged hills by the model alone, before any check", "%"),
     *_limit("miss", "missing"),
     *_limit("floating", "floating"),
     *_limit("damaged", "damaged"),

@@ -1,6 +1,6 @@
 """Every planting position in one picture: the hills, their states, and the gaps."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import shapely
@@ -22,6 +22,8 @@ SURE, LIKELY = 0.8, 0.5
 """Scores from which a find is a hill: anywhere, and in a row. In a gap, any candidate is."""
 EDGE_M = 0.04
 """A hill nearer the edge than this may be cut off, so no gap is claimed there."""
+WEEDS_M2 = 1.0
+"""With fewer plants than this the ground is bare. A paddy has about twenty."""
 DRIFT_M, UNSEEN_DRIFT_M = 0.45, 0.2
 """How far from its gap a floating hill is looked for, and an unclassified one that stands off the row."""
 
@@ -79,15 +81,19 @@ def read_picture(
     if classified is not None:
         chosen = within(classified, as_complex(hills.xy))
         state[chosen] = classify(image, gsd_mm, hills.xy[chosen], offsets_m[chosen], model)
-    rooted = state != FLOATING
-    layout = lay_out(hills.xy[rooted], clear, given)
-    if layout is None:
-        nothing = np.zeros(len(state))
-        positions = Positions(hills.xy, state, nothing.astype(int), nothing + 0j, nothing, nothing, hills.score)
-        empty = len(state) <= 0.3 * view.area  # a few weeds, against some twenty hills to the square metre
-        return Reading(positions, np.nan, hidden if empty else view, clear if empty else shapely.Polygon())
-    scattered, bare = layout.open_ground(clear)
-    return Reading(_positions(hills, state, layout), layout.lattice.row_spacing, hidden.union(scattered), bare)
+    reading = arrange(hills, state, clear, given)
+    return replace(reading, unjudged=hidden.union(reading.unjudged))
+
+
+def arrange(hills: Candidates, state: Array, view: shapely.Geometry, given: Spacing) -> Reading:
+    """Put hills of known states in rows, and find what is missing from the ground in view."""
+    layout = lay_out(hills.xy[state != FLOATING], view, given)
+    if layout:
+        return Reading(_positions(hills, state, layout), layout.lattice.row_spacing, *layout.open_ground(view))
+    none = np.zeros(len(state))
+    positions = Positions(hills.xy, state, none.astype(int), none + 0j, none, none, hills.score)
+    empty = len(state) <= WEEDS_M2 * view.area
+    return Reading(positions, np.nan, *((shapely.Polygon(), view) if empty else (view, shapely.Polygon())))
 
 
 def _settle(found: Candidates, view: shapely.Geometry, given: Spacing) -> tuple[Candidates, Array]:

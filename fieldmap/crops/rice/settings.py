@@ -19,7 +19,7 @@ def _yes_or_no(given: Any) -> bool:
 SETTINGS = (
     number("row_spacing", "Row spacing", "m", (0.12, 0.6), "行距"),
     number("hill_spacing", "Hill spacing", "m", (0.08, 0.4), "plant spacing", "株距", "穴距"),
-    Setting("all_hills", "Map every hill", _yes_or_no),
+    Setting("all_hills", "Map every hill", _yes_or_no, kind="flag"),
     day("transplanted", "Day of transplanting", "transplanting date", "transplant date", "插秧日期", "移栽日期"),
     number("miss_limit", "Limit of missing hills", "%", (0, 100), "漏插率上限"),
     number("floating_limit", "Limit of floating hills", "%", (0, 100), "漂秧率上限"),

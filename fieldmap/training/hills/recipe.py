@@ -27,7 +27,7 @@ class Method:
 
 
 METHODS = {
-    "compact": Method(classifiers.train_compact, 8000, "network"),
+    "compact": Method(classifiers.train_compact, 5000, "network"),
     "googlenet": Method(classifiers.train_googlenet, 1200, "otsu"),
     "svm": Method(classifiers.train_svm, 3000, "otsu"),
     "perceptron": Method(classifiers.train_perceptron, 3000, "otsu"),
@@ -57,7 +57,7 @@ def train_hills(
     checkpoints = folder / "checkpoints" / f"{method}-{steps}"
     checkpoints.mkdir(parents=True, exist_ok=True)
     if finder == "network":
-        train_finder(folder, real, steps, checkpoints / "finder.pt")
+        train_finder(folder, real, steps * 8 // 5, checkpoints / "finder.pt")
     classifier = METHODS[method].train(folder, real, steps, checkpoints)
     card = {
         "job": "hills",

@@ -52,7 +52,9 @@ def find_gaps(lattice: Lattice, links: Links, view: shapely.Geometry) -> Gaps:
     gaps = gaps[kept]
     clearance = Clearance.of(lattice.at, view, lattice.hill_spacing / 6)
     gaps = gaps[~_on_join(lattice, gaps)]
-    return gaps[~clearance.on_strip(gaps.at, gaps.heading, gaps.spacing, lattice.row_spacing)]
+    on_strip = clearance.on_strip(gaps.at, gaps.heading, gaps.spacing, lattice.row_spacing)
+    # The clear line runs down a strip's middle, so the places along its sides go with the rest of their run.
+    return gaps[~on_strip & (np.bincount(gaps.run, on_strip)[gaps.run] < 0.7 * gaps.run_lengths)]
 
 
 def _between(lattice: Lattice, links: Links) -> tuple[Gaps, Array]:
