@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -92,10 +91,11 @@ def train_ears(data: Path, out: Path, *, gsd_mm: float = 0.6, steps: int = STEPS
     # A coarser picture holds more ears, so the first steps teach more for their cost.
     network = train_stage(network, parts.common, round(steps * 4 / 14), out / "coarse.pt", 2e-3, 2.0)
     network = train_stage(network, early_photos, round(steps * 7 / 14), out / "fine.pt", 1.2e-3, WORKING_GSD_MM)
-    with tempfile.TemporaryDirectory() as folder:
-        early = _calibrated(network, Path(folder), early_photos, aside)
-        unseen = parts.left_out or aside
-        new_site_sd, per_ear = site_errors(unseen, counts_at(detect(early, unseen)[1], early.card["threshold"]))
+    early = _calibrated(network, out / "before_last_stage", early_photos, aside)
+    unseen = parts.left_out or aside
+    new_site_sd, per_ear = site_errors(unseen, counts_at(detect(early, unseen)[1], early.card["threshold"]))
+    sites = sorted({photo.site for photo in parts.left_out})
+    by_site = {site: score(early, [photo for photo in unseen if photo.site == site]) for site in sites}
 
     seen = early_photos + parts.left_out
     network = train_stage(network, seen, round(steps * 3 / 14), out / "final.pt", 4e-4, WORKING_GSD_MM)
@@ -111,7 +111,7 @@ def train_ears(data: Path, out: Path, *, gsd_mm: float = 0.6, steps: int = STEPS
         "errors": {
             "new_site_sd": round(new_site_sd if parts.left_out else max(new_site_sd, UNMEASURED_SITE_SD), 3),
             "variance_per_ear": round(per_ear, 3),
-            "sites_left_out": sorted({photo.site for photo in parts.left_out}),
+            "sites_left_out": by_site,
             "method": "Measured before the last stage, at sites that only the last stage trains on.",
         },
         "scores": {"photos": f"{len(aside)} kept out of training; they also set the threshold", "by_gsd_mm": scores},

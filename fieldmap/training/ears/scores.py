@@ -10,6 +10,7 @@ from fieldmap.core.arrays import Array
 from fieldmap.core.parallel import in_order
 from fieldmap.crops.wheat.detect import Ears, find_ears
 from fieldmap.models.model import Model, find_model
+from fieldmap.stats.intervals import student_factor
 from fieldmap.training.labels import LabelledPhoto, read_labelled
 
 RESOLUTIONS_MM = (0.6, 1.2, 1.8, 2.4, 3.0, 3.6, 4.5)
@@ -54,9 +55,9 @@ def site_errors(photos: Sequence[LabelledPhoto], counts: Array) -> tuple[float, 
     ratio = found.clip(1) / labelled.clip(1)
     spare_ears = (labelled * (sizes - 1) / sizes).sum()
     per_ear = float(np.square(counts - ratio[site] * truth).sum() / spare_ears) if spare_ears else 1.0
-    # A site with few photos is off partly by chance, and that part does shrink with area.
-    shared = np.log(ratio) ** 2 - per_ear / labelled.clip(1)
-    return float(np.sqrt(max(shared[labelled > 0].mean(), 0.03**2))), per_ear
+    # A few sites tell the error at the next one only roughly.
+    errors = np.log(ratio[labelled > 0])
+    return float(np.sqrt(np.mean(errors**2)) * student_factor(max(len(errors), 2))), per_ear
 
 
 def average_precision(photos: Sequence[LabelledPhoto], found: Sequence[Ears]) -> float:
