@@ -25,7 +25,7 @@ CASES = {
     "1 crew, 2 days": Settings(crews=1, days=2),
     "1 crew": Settings(crews=1),
     "2 crews": Settings(crews=2),
-    "2 crews, 100 trays": Settings(crews=2, trays=100),
+    "2 crews, 40 trays": Settings(crews=2, trays=40),
     "6 crews": Settings(crews=6),
 }
 
@@ -79,7 +79,7 @@ def compare(store: Path) -> list[list[tuple[float, float]]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--farms", type=int, default=8)
+    parser.add_argument("--farms", type=int, default=6)
     farms = parser.parse_args().farms
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
