@@ -21,7 +21,7 @@ _INDEXES = {".shp": (".qix", ".sbn", ".sbx", ".qpj"), ".tif": (".tif.aux.xml", "
 
 def file_stem(*names: object) -> str:
     """Users' names as part of a file's name on any system: only letters, digits and dashes."""
-    return "_".join(filter(None, (re.sub(r"\W+", "-", str(name))[:24].strip("-_") for name in names))) or "farm"
+    return "_".join(filter(None, (re.sub(r"\W+", "-", str(name))[:40].strip("-_") for name in names))) or "farm"
 
 
 @contextmanager

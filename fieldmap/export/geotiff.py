@@ -28,7 +28,7 @@ def write_geotiffs(job: Job, selection: Selection) -> None:
             if table.count:
                 # The numbers keep apart names that differ only in case or punctuation.
                 unique = f"{numbers[summary['flight']]}-{summary['field_id']}"
-                path = job.path(layer.name, summary["date"] or "", summary["field"], unique, suffix="tif")
+                path = job.path(layer.name, summary["date"] or "", summary["field"][:24], unique, suffix="tif")
                 _write(job, path, layer, load_cells(selection, table, summary), summary)
 
 

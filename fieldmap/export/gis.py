@@ -45,6 +45,7 @@ def write_geojson(job: Job, tables: Sequence[Table]) -> None:
         raise FieldmapError("GeoJSON can name only a CRS that has a code, such as EPSG:4548. Give one, or use gpkg.")
     options = {
         "RFC7946": "NO" if projection.transformer else "YES",
+        "AUTODETECT_JSON_STRINGS": "NO",  # or a field named "[1]" would become a list
         "COORDINATE_PRECISION": "9" if projection.crs.is_geographic else "4",
     }
     for table in tables:

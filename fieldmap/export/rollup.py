@@ -100,7 +100,8 @@ def _farms_in(folder: Path) -> list[Path]:
     """Other GeoPackages, such as boundaries or an earlier roll-up, are passed over. A damaged one is an error."""
     farms = []
     for path in sorted(folder.rglob("*.[gG][pP][kK][gG]")):
-        if not path.name.startswith(".") and _has_results(path):
+        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if not hidden and _has_results(path):
             farms.append(path)
         else:
             log.info("Passed over %s, which holds no farm's results.", path)

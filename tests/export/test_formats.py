@@ -83,9 +83,6 @@ def test_geojson(farm, tmp_path, crs):
     for layer in LAYERS:
         found = json.loads((tmp_path / f"farm_{layer}.geojson").read_text("utf-8"))
         records = [feature["properties"] for feature in found["features"]]
-        for record in records:
-            if isinstance(record.get("budget"), dict):  # GDAL nests text that is JSON
-                record["budget"] = json.dumps(record["budget"])
         shapes = [feature["geometry"] and shapely.geometry.shape(feature["geometry"]) for feature in found["features"]]
         assert_same(farm, layer, records, shapes, crs)
         assert "crs" not in found if crs == 4326 else found["crs"]["properties"]["name"].endswith("4548")

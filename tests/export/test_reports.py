@@ -18,7 +18,7 @@ from fieldmap.export import wording
 from fieldmap.export.export import export
 from fieldmap.export.job import Job
 from fieldmap.export.report import samples
-from fieldmap.export.report.picture import WIDTH_PX, Picture
+from fieldmap.export.report.picture import Picture
 from fieldmap.export.selection import Selection
 from fieldmap.imagery.decode import digest_of
 from fieldmap.imagery.patch import Patch
@@ -49,12 +49,14 @@ def test_the_report_has_a_page_for_each_field(farm, tmp_path, language, units, p
     for text, name, flight in ((first, FORMULA, "Later in May"), (second, PATH, "May")):
         (row,) = stored(farm, "field_summary", field=name, flight=flight)
         figure = squeezed(format_figure(row, "yield_t_ha", "t/ha", language, units))
-        assert all(part in page for part in (name, figure) for page in (text, summary[-1]))
+        assert name in text and figure in text
+        assert name in summary[-1] and figure[figure.index("(") :] in summary[-1]
     fonts = [font["/DescendantFonts"][0]["/FontDescriptor"] for font in pages[-1]["/Resources"]["/Font"].values()]
     assert fonts and all("NotoSansCJK" in font["/FontName"] and "/FontFile3" in font for font in fonts)
 
 
 def test_the_map_has_each_cells_colour_in_its_place(farm, tmp_path):
+    export(farm, "pdf", tmp_path, fields=[FORMULA])  # nothing of an earlier report may show in the next
     (path,) = export(farm, "pdf", tmp_path, fields=[PATH])
     image = max((found.image for found in pypdf.PdfReader(path).pages[1].images), key=lambda image: image.width)
     pixels = np.array(image.convert("RGB"))
@@ -71,10 +73,9 @@ def test_the_map_has_each_cells_colour_in_its_place(farm, tmp_path):
 
 
 def test_the_scale_bar_is_as_long_as_it_says(tmp_path):
-    placed = Picture(shapely.box(0, 0, 300, 100), 900).save(tmp_path / "map.png", np.array([[0, 0], [50, 0]]))
+    placed = Picture(shapely.box(0, 0, 300, 100), 900).save(tmp_path / "map.svg", np.array([[0, 0], [50, 0]]))
     (left, _), (right, _) = placed["labels"]
     assert (placed["bar_label"], placed["bar"]) == ("50 m", pytest.approx(right - left))
-    assert Image.open(tmp_path / "map.png").width == WIDTH_PX
 
 
 def test_samples_come_from_the_photo_only_while_it_is_the_same_photo(farm, tmp_path, monkeypatch):

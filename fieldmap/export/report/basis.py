@@ -58,7 +58,7 @@ def _doubts(job: Job, summary: Row) -> Iterator[tuple[str, str]]:
     """The largest standard errors of the crop's most important figure."""
     theme = crops.summary_themes_of(summary["crop"])[0]
     for cause, sd in sorted(budget_of(summary, theme.column).items(), key=lambda term: -term[1])[:MOST_DOUBTS]:
-        name = job.say("Standard error from {cause}", cause=job.say(CAUSES.get(cause, cause)))
+        name = job.say("Standard error ({cause})", cause=job.say(CAUSES.get(cause, cause)))
         yield name, format_figure({"sd": float(sd)}, "sd", theme.unit, job.language, job.units)
 
 

@@ -18,13 +18,13 @@ from noto_cjk_sans_otc import FONT_PATH
 
 from fieldmap import crops
 from fieldmap.core import themes
-from fieldmap.core.figures import DASH, Row, format_area, format_figure
+from fieldmap.core.figures import DASH, Row, format_area, format_figure, shown_unit
 from fieldmap.core.layers import Theme
 from fieldmap.export import wording
 from fieldmap.export.cells import frame_of, is_grid, load_cells
 from fieldmap.export.job import Job
 from fieldmap.export.report.basis import basis
-from fieldmap.export.report.picture import Picture
+from fieldmap.export.report.picture import Picture, save_image
 from fieldmap.export.report.samples import choose_samples
 from fieldmap.export.selection import Selection
 from fieldmap.imagery.frame import Frame
@@ -54,9 +54,9 @@ def write_pdf(job: Job, selection: Selection) -> None:
             "date": datetime.date.today().isoformat(),
             "language": job.language,
             "texts": {name: job.say(text) for name, text in TEXTS.items()},
-            "seasons": [_season(job, season, folder / f"farm{at}.png") for at, season in enumerate(seasons)],
+            "seasons": [_season(job, season, folder / f"farm{at}.svg") for at, season in enumerate(seasons)],
             "fields": [
-                _field(job, selection, row, folder / f"field{at}.png") | {"number": number}
+                _field(job, selection, row, folder / f"field{at}.svg") | {"number": number}
                 for at, (number, row) in enumerate(job.each(rows))
             ],
         }
@@ -73,11 +73,18 @@ def _season(job: Job, season: dict[str, Any], picture_path: Path) -> dict[str, A
         verdicts = [limit["verdict"] for limit in wording.limits(job, row, columns)]
         remarks = [job.say("over a limit")] * ("over" in verdicts)
         remarks += [job.say(word) for name, word in wording.SHORT_MARKS.items() if row.get(name)]
-        figures = [format_figure(row, theme.column, theme.unit, job.language, job.units) for theme in shown]
+        figures = [_bare_figure(job, row, theme) for theme in shown]
         area = format_area(row["area_m2"], job.language, job.units)
         table.append([row["field"], row["date"] or DASH, area, *figures, ", ".join(remarks)])
-    header = [*map(job.say, ("Field", "Date", "Area", *(theme.title for theme in shown))), ""]
+    titles = (themes.legend_title(theme, job.language, job.units) for theme in shown)
+    header = [job.say("Field"), job.say("Date"), job.say("Area"), *titles, ""]
     return season | {"header": header, "table": table, "map": _farm_map(job, rows, shown[0], picture_path)}
+
+
+def _bare_figure(job: Job, row: Row, theme: Theme) -> str:
+    """Without its unit, which heads the column."""
+    _, unit = shown_unit(theme.unit, job.language, job.units)
+    return format_figure(row, theme.column, theme.unit, job.language, job.units).replace(f" {unit}", "")
 
 
 def _farm_map(job: Job, rows: Sequence[Row], theme: Theme, path: Path) -> dict[str, Any] | None:
@@ -101,9 +108,9 @@ def _field(job: Job, selection: Selection, summary: Row, path: Path) -> dict[str
         return page
     samples = choose_samples(selection, summary)
     for at, sample in enumerate(samples):
-        sample.image.save(photo := path.with_suffix(f".{at}.jpg"), quality=80)
+        photo = save_image(sample.image, path.with_suffix(f".{at}.svg"), "jpeg")
         width = job.say("{width} m across", width=f"{sample.width_m:.2g}")
-        page["samples"].append({"image": photo.name, "caption": width})
+        page["samples"].append({"image": photo, "caption": width})
     frame = frame_of(selection, summary)
     area = frame.project(summary["geometry"])
     picture = Picture(area, FIELD_MAP_PX)

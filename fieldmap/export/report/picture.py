@@ -1,5 +1,7 @@
 """The pictures of the report's maps. Their text, scale bar and legend are set by the page."""
 
+import base64
+import io
 import math
 from pathlib import Path
 from typing import Any
@@ -64,16 +66,27 @@ class Picture:
 
     def save(self, path: Path, labelled: Points) -> dict[str, Any]:
         """What the page needs to show it. Lengths are fractions of the picture; the points are numbered from 1."""
-        Image.fromarray(self.pixels).save(path, compress_level=1)
         longest_m = WIDTH_PX * self.pixel_m / 4
         power = 10 ** math.floor(math.log10(longest_m))
         bar_m = max(step * power for step in (1, 2, 5) if step * power <= longest_m)
         return {
-            "image": path.name,
+            "image": save_image(Image.fromarray(self.pixels), path),
             "bar": bar_m / self.pixel_m / WIDTH_PX,
             "bar_label": f"{bar_m / 1000:g} km" if bar_m >= 1000 else f"{bar_m:g} m",
             "labels": (move(np.reshape(labelled, (-1, 2)), ~self.to_ground) / self.size).tolist(),
         }
+
+
+def save_image(image: Image.Image, path: Path, format: str = "png") -> str:
+    """The name by which the page finds it. Typst keeps every bitmap decoded until the end, unless it is in an SVG.
+
+    The SVG must hold the bitmap itself: Typst remembers an SVG by its text, so a link would show an earlier report's.
+    """
+    image.save(encoded := io.BytesIO(), format, compress_level=1, quality=80)
+    size = f'width="{image.width}" height="{image.height}"'
+    link = f"data:image/{format};base64,{base64.b64encode(encoded.getvalue()).decode()}"
+    path.write_text(f'<svg xmlns="http://www.w3.org/2000/svg" {size}><image {size} href="{link}"/></svg>')
+    return path.name
 
 
 def _palette(theme: Theme) -> Array:

@@ -4,7 +4,7 @@
 #let small(body) = text(8pt, fill: grey, body)
 
 #set document(title: report.title + " · " + texts.report)
-#set text(font: "Noto Sans CJK SC", size: 9.5pt, lang: report.language)
+#set text(font: "Noto Sans CJK SC", size: 9.5pt, lang: report.language, cjk-latin-spacing: none)
 #set page(
   "a4",
   margin: (x: 17mm, top: 15mm, bottom: 18mm),
@@ -98,8 +98,14 @@
   )
 }
 
+// Long names and notes shrink a field's page rather than spill onto another.
+#let one-page(body) = page(layout(size => {
+  let body = block(width: size.width, body)
+  scale(calc.min(1, (size.height - 1pt) / measure(body).height) * 100%, origin: top + left, reflow: true, body)
+}))
+
 #for field in report.fields {
-  pagebreak()
+  show: one-page
   heading[#text(fill: grey, str(field.number)) #h(4pt) #field.field]
   par(text(fill: grey, field.about))
   chart(field.map)
@@ -113,5 +119,6 @@
     )))
   }
   heading(level: 2, texts.basis)
-  grid(columns: (1fr, 1fr), column-gutter: 4mm, row-gutter: 5pt, ..field.basis.map(small))
+  let halves = field.basis.chunks(calc.ceil(field.basis.len() / 2))
+  grid(columns: (1fr, 1fr), gutter: 4mm, ..halves.map(lines => small(list(..lines))))
 }
