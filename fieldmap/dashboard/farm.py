@@ -41,6 +41,11 @@ class Farm:
         """One result for each field."""
         return [row for row in self._counted if (row["crop"], row["season"]) == (crop, year)]
 
+    def history(self, field_id: int, crop: str, year: int) -> list[Row]:
+        """A field's results in one season, oldest first."""
+        key = (field_id, crop, year)
+        return [row for row in reversed(self.results) if (row["field_id"], row["crop"], row["season"]) == key]
+
     def chosen(self, asked: Mapping[str, str]) -> list[Row]:
         """The results that a tile's address names: one by its `result`, or those of a `year` and any `crop`."""
         if "result" in asked:

@@ -1,5 +1,7 @@
 """A north-up picture of some ground, pieced together from images."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import shapely
@@ -20,9 +22,7 @@ class Canvas:
 
     def paste_source(self, source: Source, area: shapely.Geometry) -> None:
         """Raises `UnusableImage` or `OSError` if it cannot be read."""
-        # Blur is judged at the size shown, so that a photo need only be good enough to look at.
-        sharp_at_mm = max(4 * source.gsd_mm, self.gsd_mm, 6)
-        needs = Needs(self.gsd_mm, np.inf, sharp_at_mm, 0, 0, margin_m=0, upsample=False)
+        needs = replace(Needs.of_bare_ground(), working_gsd_mm=self.gsd_mm, sharp_at_mm=None)
         patch = source.read(area.buffer(max(self.gsd_mm, source.gsd_mm) / 250), needs)
         self.paste(patch.image, patch.transform, area.intersection(patch.seen))
 

@@ -16,9 +16,9 @@ from fieldmap.store import flights
 from fieldmap.store.fields import StoredField, put_fields, put_season, seasons_of, stored_fields
 from fieldmap.store.opening import writing
 from fieldmap.store.store import Store
-from fieldmap.store.tables import FIELDS, FLIGHT_FIELDS, FLIGHTS, LEFT_OUT, SEASONS
+from fieldmap.store.tables import CHECKS, FIELDS, FLIGHT_FIELDS, FLIGHTS, LEFT_OUT, MEASUREMENTS, SEASONS
 from fieldmap.survey import seasons
-from fieldmap.survey.derive import derive
+from fieldmap.survey.derive import derive, derive_season
 
 LONGEST_NAME = 200
 
@@ -68,11 +68,16 @@ def rename_field(path: Path, field_id: int, name: str) -> None:
 
 
 def remove_field(path: Path, field_id: int) -> None:
-    """Only a field that no flight has counted."""
+    """Only a field that has no results, checks or measurements."""
     with writing(path) as store:
         name = _field(store, field_id).field.name
         if _flights(store, field_id=field_id):
             raise FieldmapError(f"'{name}' has results. Remove its flights first.")
+        entered = (layer.name for layer in (CHECKS, MEASUREMENTS) if store.has(layer.name))
+        if any(store.records(table, ["fid"], field_id=field_id) for table in entered):
+            raise FieldmapError(
+                f"'{name}' has your checks or measurements, which are never deleted. Rename it instead."
+            )
         for layer in (FIELDS, SEASONS, LEFT_OUT):
             store.delete(layer.name, field_id=field_id)
 
@@ -107,7 +112,7 @@ def leave_out(path: Path, area: shapely.Geometry, year: int, reason: str = "") -
             raise FieldmapError("That ground lies outside every field. Draw over the part of a field to leave out.")
         for field_id, part in parts.items():
             store.add(LEFT_OUT.name, geometry=part, field_id=field_id, season=year, reason=reason.strip() or None)
-            _derive_again(store, field_id, season=year)
+            derive_season(store, field_id, season=year)
 
 
 def take_back(path: Path, fid: int) -> None:
@@ -115,7 +120,7 @@ def take_back(path: Path, fid: int) -> None:
     with writing(path) as store:
         for row in store.records(LEFT_OUT.name, ["field_id", "season"], fid=fid):
             store.delete(LEFT_OUT.name, fid=fid)
-            _derive_again(store, row["field_id"], season=row["season"])
+            derive_season(store, row["field_id"], season=row["season"])
 
 
 def _change_season(store: Store, stored: StoredField, edit: SeasonEdit) -> None:
@@ -133,12 +138,7 @@ def _change_season(store: Store, stored: StoredField, edit: SeasonEdit) -> None:
     if settings != before:
         put_season(store, stored.id, crop.name, edit.year, settings)
         store.update(FLIGHT_FIELDS.name, {"settings": json.dumps(settings, ensure_ascii=False)}, **key)
-        _derive_again(store, stored.id, crop=crop.name, season=edit.year)
-
-
-def _derive_again(store: Store, field_id: int, **where: Any) -> None:
-    for flight in _flights(store, field_id=field_id, **where):
-        derive(store, flight, [field_id])
+        derive_season(store, stored.id, crop=crop.name, season=edit.year)
 
 
 def _flights(store: Store, **where: Any) -> list[str]:

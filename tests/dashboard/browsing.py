@@ -77,6 +77,10 @@ class Visitor:
         expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
         self.wait()
 
+    def see_in_table(self, text):
+        self.page.get_by_test_id("stDataFrame").first.scroll_into_view_if_needed()
+        expect(self.page.locator("td[role=gridcell]", has_text=text).first).to_be_attached()
+
     def go(self, title):
         self.page.get_by_test_id("stTopNavLink").filter(has=self.page.get_by_text(title, exact=True)).click()
 
@@ -111,3 +115,26 @@ class Visitor:
         self.page.wait_for_timeout(500)  # tiles fade in
         pixels = np.array(Image.open(io.BytesIO(self.map.screenshot())).convert("RGB"), int)
         return {colour for colour in colours if (abs(pixels - ImageColor.getrgb(colour)).max(axis=2) < 6).sum() > 30}
+
+    def draw(self, corners):
+        expect(self.frame.get_by_text("Finish")).to_be_visible()
+        for corner in corners:
+            self.click_map(*corner)
+        self.frame.get_by_text("Finish").click()
+        self.see("Drawn:")
+
+    def upload(self, name, text):
+        file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+        self.page.locator("input[type=file]").set_input_files(file)
+
+    def edit_first_row(self, column, text):
+        """The table is painted on a canvas, so it is worked by the keyboard."""
+        self.page.locator(".dvn-scroller").click(position={"x": 40, "y": 52})
+        for key in [*["ArrowRight"] * column, "Enter"]:
+            self.page.wait_for_timeout(300)
+            self.page.keyboard.press(key)
+        editor = self.page.locator("textarea.gdg-input")
+        editor.fill(text)
+        editor.press("Enter")
+        self.see_in_table(text)
+        self.page.wait_for_timeout(500)  # it sends its edits after a pause

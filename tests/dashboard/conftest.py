@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from fieldmap.survey.demo import demo
+from fieldmap.survey.demo import demo, samples_folder
 from tests.dashboard.browsing import Visitor, dashboard, launch
 
 
@@ -21,7 +21,7 @@ def store(sample_store, tmp_path):
 
 
 @pytest.fixture(scope="package")
-def served(sample_store, tmp_path_factory):
+def served(tmp_path_factory):
     """One dashboard for all journeys: its address and its store, which `farm` resets."""
     path = tmp_path_factory.mktemp("served") / "farm.gpkg"
     with dashboard(path) as url:
@@ -34,6 +34,22 @@ def farm(served, sample_store):
 
 
 @pytest.fixture(scope="package")
+def card(served):
+    """In the dashboard's data folder: the photos of the sample plot, and a broken one."""
+    folder = served[1].parent / "card"
+    folder.mkdir()
+    for photo in sorted((samples_folder() / "flights" / "wheat").glob("*.JPG"))[:30]:
+        shutil.copy(photo, folder)
+    (folder / "broken.jpg").write_bytes(b"not a photo")
+    return folder
+
+
+@pytest.fixture
+def sample_fields():
+    return samples_folder() / "sample_fields" / "wheat.geojson"
+
+
+@pytest.fixture(scope="package")
 def chromium():
     with sync_playwright() as playwright:
         yield launch(playwright)
@@ -41,7 +57,7 @@ def chromium():
 
 @pytest.fixture
 def visit(chromium, request):
-    """Opens a tab on a dashboard, by default the shared one. No tab may meet a script error, or ask anything of another host."""
+    """Opens a tab on a dashboard, by default the shared one. None may meet a script error or ask another host."""
     visitors = []
 
     def new_visitor(url=None, width=1400, locale="en-GB"):

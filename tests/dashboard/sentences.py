@@ -13,6 +13,7 @@ TERMINAL_ONLY = (
     "crops/maize/side.py",
     "dashboard/server",
     "dashboard/site.py",
+    "planning/replant/settings.py",  # the form keeps within its limits
     "survey/count_",
     "survey/loose.py",
     "survey/trial.py",
@@ -50,6 +51,6 @@ def page_texts():
 
 def messages():
     """Every string that reads as whole sentences: errors, notes, and reasons for skipping a photo."""
-    texts = (text.strip().replace("%s", VALUE) for tree in _trees(SHOWN, TERMINAL_ONLY) for text in _texts(tree))
+    texts = (re.sub("%[sd]", VALUE, text.strip()) for tree in _trees(SHOWN, TERMINAL_ONLY) for text in _texts(tree))
     whole = re.compile(rf"[A-Z'{VALUE}-].* [a-z]+ .*(\.|\. {VALUE}+|\.{VALUE}+)")
     return list(dict.fromkeys(text.replace(f".{VALUE}", ".") for text in texts if whole.fullmatch(text)))

@@ -9,6 +9,7 @@ from fieldmap.dashboard.pages.export import SYSTEMS
 from fieldmap.dashboard.pages.shell import PAGES
 from fieldmap.dashboard.parts.figures import headline
 from fieldmap.dashboard.parts.flights import HEIGHT_SOURCES
+from fieldmap.dashboard.parts.measurements import KINDS, TITLES
 from fieldmap.export.export import FORMATS
 from fieldmap.survey.seasons import settings_of
 from tests.dashboard.sentences import messages, page_texts
@@ -18,8 +19,11 @@ def test_every_text_of_the_pages_is_translated():
     settings = [setting.title for crop in crops.NAMES for setting in settings_of(crops.get_crop(crop))]
     figures = [figure.title for crop in crops.NAMES for figure in headline(crop)]
     tables = [*SYSTEMS.values(), *HEIGHT_SOURCES.values(), *FORMATS.values(), *(title for title, _ in PAGES.values())]
+    measured = [*TITLES.values(), *(text for texts in KINDS.values() for text in texts)]
     assert len(page_texts()) > 200
-    assert [text for text in (*page_texts(), *settings, *figures, *tables) if text not in catalogue("zh")] == []
+    assert [
+        text for text in (*page_texts(), *settings, *figures, *tables, *measured) if text not in catalogue("zh")
+    ] == []
 
 
 def test_every_message_that_can_reach_a_page_is_translated():

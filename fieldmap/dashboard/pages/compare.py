@@ -57,8 +57,7 @@ def _flights(farm: Farm, crop: str, year: int, figure: Figure) -> Compared:
     field_id = choose(
         t("Field"), {row["field_id"]: row["field"] for row in farm.season(crop, year)}, "field_id", width=260
     )
-    key = (field_id, crop, year)
-    results = [row for row in reversed(farm.results) if (row["field_id"], row["crop"], row["season"]) == key]
+    results = farm.history(field_id, crop, year)
     if len(dated := [row for row in results if row["date"] and figure.is_in(row)]) > 1:
         charts.curve(dated, figure)
     return {row["flight"]: row for row in results}, results

@@ -9,6 +9,7 @@ from fieldmap.dashboard.parts.choices import choose_season, go_to
 from fieldmap.dashboard.parts.figures import show_cards, show_certainty
 from fieldmap.dashboard.parts.overview import overview_map, overview_table
 from fieldmap.dashboard.parts.words import t, write
+from fieldmap.export.wording import OVERLAPPING
 from fieldmap.store.totals import totals
 
 
@@ -25,8 +26,10 @@ def show(farm: Farm) -> None:
         if total["fields"]:
             show_cards(total, crop)
             show_certainty(total, crop)
-        if left_out := len(results) - total["fields"]:
+        if left_out := len(results) - total["fields"] - len(total["overlapping"]):
             write(t("Fields with no whole-field figure, left out of these totals: {count}.", count=left_out), "warning")
+        if total["overlapping"]:
+            write(t(OVERLAPPING, fields=", ".join(total["overlapping"])), "warning")
     overview_map(farm, results, "farm_map")
     overview_table(results, "farm_table")
 

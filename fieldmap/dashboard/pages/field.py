@@ -8,7 +8,7 @@ from fieldmap.core.figures import Row
 from fieldmap.dashboard.farm import Farm, themes_of
 from fieldmap.dashboard.parts import charts
 from fieldmap.dashboard.parts.cell import rows_at, show_cell
-from fieldmap.dashboard.parts.choices import choose, choose_field, nothing_yet
+from fieldmap.dashboard.parts.choices import choose_result, nothing_yet
 from fieldmap.dashboard.parts.figures import headline, show_cards, show_certainty
 from fieldmap.dashboard.parts.layers import choose_layer, result_scene
 from fieldmap.dashboard.parts.maps import Event, show_legend, show_map
@@ -22,8 +22,7 @@ def show(farm: Farm) -> None:
         return nothing_yet(t("No field has results yet. Start a survey to get some."))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         title = st.container(key="title")
-        flights = {row["flight"]: row for row in choose_field(farm)}
-        result = flights[choose(t("Flight"), {name: name for name in flights}, "flight", width=240)]
+        result = choose_result(farm)
         season_form(farm, result)
     with title:
         write(result["field"], "title")
@@ -31,7 +30,7 @@ def show(farm: Farm) -> None:
     with st.container():
         show_certainty(result, result["crop"])
     _map_and_cell(farm, result)
-    _curves(result, list(flights.values()))
+    _curves(farm, result)
     with st.expander(t("All figures")):
         _all_figures(result)
 
@@ -76,9 +75,9 @@ def _histogram(farm: Farm, result: Row, column: str) -> None:
     write(t(layer.description), "hint")
 
 
-def _curves(result: Row, results: list[Row]) -> None:
+def _curves(farm: Farm, result: Row) -> None:
     """For the figures of which the crop says what to expect, such as leaves."""
-    season = [row for row in results if row["date"] and all(row[key] == result[key] for key in ("crop", "season"))]
+    season = [row for row in farm.history(result["field_id"], result["crop"], result["season"]) if row["date"]]
     for figure in headline(result["crop"]):
         if f"{figure.column}_expected" in result and any(figure.is_in(row) for row in season):
             write(t("{figure} through the season", figure=t(figure.title)), "heading")

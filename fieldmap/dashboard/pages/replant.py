@@ -60,37 +60,26 @@ def _limits(farm: Farm, results: list[Row]) -> None:
 
 
 def _crews(farm: Farm, results: list[Row]) -> None:
-    last, today = last_settings(farm.path), datetime.date.today()
+    last, today = last_settings(farm.path).lasting(), datetime.date.today()
     dates: dict[str, Any] = {"min_value": datetime.date(2000, 1, 1), "format": "YYYY-MM-DD", "width": 230}
     with st.form("crews"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             given: dict[str, Any] = {name: _number(name, last) for name in USUAL}
-            given["start"] = st.date_input(t("First working day"), _first_day(last, results, today), **dates)
-            given["transplanted"] = st.date_input(
-                t("Transplanted, if not set for each field"), last.transplanted, **dates
-            )
+            given["start"] = st.date_input(t("First working day, if not today"), None, **dates)
+            given["transplanted"] = st.date_input(t("Transplanted, if not set for each field"), None, **dates)
         names = [row["field"] for row in results]
-        chosen = [name for name in last.fields if name in names]
-        given["fields"] = tuple(st.multiselect(t("Fields"), names, chosen, placeholder=t("All"), select_all=False))
+        given["fields"] = tuple(st.multiselect(t("Fields"), names, placeholder=t("All"), select_all=False))
         given["machine"] = st.checkbox(t("A transplanter can come back for the worst ground"), last.machine)
         with st.expander(t("More options")):
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 given |= {name: _number(name, last) for name in NUMBERS if name not in USUAL}
-            days = sorted({*last.days_off, *(given["start"] + datetime.timedelta(days) for days in range(31))})
-            off = st.multiselect(t("Days off"), days, last.days_off, placeholder=t("Choose…"), select_all=False)
+            days = [today + datetime.timedelta(days) for days in range(31)]
+            off = st.multiselect(t("Days off"), days, placeholder=t("Choose…"), select_all=False)
         if st.form_submit_button(t("Make the plan"), type="primary"):
             with explaining(), st.spinner(t("Working…")):
-                make_plan(farm.path, replace(last, flight=None, days_off=tuple(off), **given), language())
+                make_plan(farm.path, replace(last, days_off=tuple(off), **given), language())
                 st.session_state["step"] = "schedule"
                 done(t("The plan is made."))
-
-
-def _first_day(last: Settings, results: list[Row], today: datetime.date) -> datetime.date:
-    """Tomorrow; or, when looking back at a season whose time is long past, the day after its last flight."""
-    flown = datetime.date.fromisoformat(max(row["date"] or today.isoformat() for row in results))
-    if abs((today - flown).days) > NUMBERS["window_days"][2]:
-        return last.start or flown + datetime.timedelta(1)
-    return today + datetime.timedelta(1)
 
 
 def _number(name: str, last: Settings) -> float | None:

@@ -17,6 +17,7 @@ PAGES = {
     "farm": ("Farm", "map"),
     "field": ("Field", "grid_on"),
     "compare": ("Compare", "compare_arrows"),
+    "review": ("Review", "fact_check"),
     "replant": ("Replanting", "groups"),
     "export": ("Export", "download"),
     "fields": ("Edit fields", "edit"),

@@ -49,15 +49,16 @@ def choose_season(farm: Farm) -> tuple[str, int]:
     return choose(t("Crop and season"), seasons, "season", forgets=("field_id", "flight"), width=220)
 
 
-def choose_field(farm: Farm) -> list[Row]:
-    """The field's results, newest first. Until one is chosen, it is the first field of the season last looked at."""
+def choose_result(farm: Farm) -> Row:
+    """A field and a flight. Until one is chosen, it is the first field of the season last looked at."""
     names = {row["field_id"]: row["field"] for row in sorted(farm.results, key=lambda row: row["field_id"])}
     if st.session_state.get("field_id") not in names:
         season = next((one for one in farm.seasons if one == st.session_state.get("season")), farm.seasons[0])
         first = farm.season(*season)[0]
         st.session_state.update(field_id=first["field_id"], flight=first["flight"])
     field_id = choose(t("Field"), names, "field_id", forgets=("flight",), width=240)
-    return [row for row in farm.results if row["field_id"] == field_id]
+    flights = {row["flight"]: row for row in farm.results if row["field_id"] == field_id}
+    return flights[choose(t("Flight"), {name: name for name in flights}, "flight", width=240)]
 
 
 def go_to(page: str, **choices: Any) -> None:

@@ -9,7 +9,6 @@ import pandas
 import streamlit as st
 
 from fieldmap import crops
-from fieldmap.core.errors import FieldmapError
 from fieldmap.core.figures import Row
 from fieldmap.crops.settings import Setting
 from fieldmap.dashboard.farm import Farm
@@ -32,6 +31,8 @@ def season_form(farm: Farm, result: Row) -> None:
     ):
         write(t("What you know of this field"), "heading")
         write(t("The maps and figures follow at once. The photos are not analysed again."), "hint")
+        if any(setting.name == "ear_mass" for setting in settings):
+            write(t("Threshed grain or a harvest weight, entered under Review, overrules the ear mass."), "hint")
         with st.container(horizontal=True, vertical_alignment="bottom", width=440):
             for setting in (one for one in settings if one.unit != "file"):
                 given[setting.name] = _input(setting, _shown(setting, stored), f"{setting.name} {result['fid']}")
@@ -55,7 +56,7 @@ def season_table(farm: Farm, crop: str, year: int) -> None:
     kinds = {"number": "float64", "flag": "bool", "date": "object", "text": "string"}
     table = pandas.DataFrame(
         {"field": [one.field.name for one in farm.fields], "grown": [one is not None for one in stored]}
-        | {s.name: pandas.Series([_shown(s, one or {}) for one in stored], dtype=kinds[_kind(s)]) for s in settings}
+        | {s.name: pandas.Series([_shown(s, one or {}) for one in stored], dtype=kinds[s.kind]) for s in settings}
     )
     columns = {
         "field": st.column_config.TextColumn(t("Field"), disabled=True),
@@ -84,25 +85,15 @@ def _changes(settings: tuple[Setting, ...], stored: Row, given: Mapping[str, Any
         value = given[setting.name]
         value = None if pandas.isna(value) or value == "" else value
         if setting.unit == "file" or value != _shown(setting, stored):
-            changes[setting.name] = str(value)[:10] if value and _kind(setting) == "date" else value
+            changes[setting.name] = str(value)[:10] if value and setting.kind == "date" else value
     return changes
 
 
 def _shown(setting: Setting, stored: Row) -> Any:
     value = stored.get(setting.name)
-    if _kind(setting) == "date":
+    if setting.kind == "date":
         return value and datetime.date.fromisoformat(value)
-    return bool(value) if _kind(setting) == "flag" else value
-
-
-def _kind(setting: Setting) -> str:
-    """number, flag, date or text: what the setting makes of a 1 tells which."""
-    if setting.unit:
-        return "number"
-    try:
-        return "flag" if setting.parse("1") is True else "text"
-    except FieldmapError:
-        return "date"
+    return bool(value) if setting.kind == "flag" else value
 
 
 def _title(setting: Setting) -> str:
@@ -110,13 +101,13 @@ def _title(setting: Setting) -> str:
 
 
 def _input(setting: Setting, value: Any, key: str) -> Any:
-    if _kind(setting) == "flag":
+    if setting.kind == "flag":
         return st.checkbox(_title(setting), value, key)
     # Through the session's state, since an input that is given a value cannot be emptied again.
     st.session_state.setdefault(key, value)
-    if _kind(setting) == "number":
+    if setting.kind == "number":
         return st.number_input(_title(setting), value=None, step=0.05, format="%g", key=key, width=210)
-    if _kind(setting) == "date":
+    if setting.kind == "date":
         return st.date_input(_title(setting), None, datetime.date(2000, 1, 1), key=key, format="YYYY-MM-DD", width=210)
     return st.text_input(_title(setting), None, key=key, width=210)
 
@@ -128,4 +119,4 @@ def _column(setting: Setting) -> Any:
         "date": st.column_config.DateColumn,
         "text": st.column_config.TextColumn,
     }
-    return make[_kind(setting)](_title(setting))
+    return make[setting.kind](_title(setting))

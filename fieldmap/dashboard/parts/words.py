@@ -11,7 +11,7 @@ from fieldmap.core.figures import Units
 from fieldmap.core.language import Language, translate, translate_message
 from fieldmap.dashboard.markup import render
 
-Kind = Literal["title", "heading", "plain", "hint", "note", "warning", "error", "done", "toast"]
+Kind = Literal["title", "heading", "plain", "hint", "struck", "note", "warning", "error", "done", "toast"]
 
 
 def language() -> Language:

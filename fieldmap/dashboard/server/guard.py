@@ -3,8 +3,9 @@
 import asyncio
 import hmac
 import ipaddress
+import re
 import secrets
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection, Request
@@ -65,7 +66,7 @@ class Guard:
             return PlainTextResponse(OTHER_SITE, 403)
         if self._password is None:
             # A page that has pointed its own name at 127.0.0.1 (DNS rebinding) still sends that name.
-            local = is_loopback(asked.client and asked.client.host) and is_loopback(asked.url.hostname)
+            local = is_loopback(asked.client and asked.client.host) and is_loopback(_host_name(asked))
             return None if local else PlainTextResponse(LOCAL_ONLY, 403)
         if _same(asked.cookies.get(self._cookie, ""), self._token):
             return RedirectResponse("/", 303) if scope["path"] == LOGIN else None
@@ -87,10 +88,15 @@ class Guard:
         return response
 
 
+def _host_name(asked: HTTPConnection) -> str:
+    """The Host header without its port, or the brackets of an IPv6 address."""
+    return re.sub(r":\d+$", "", asked.headers.get("host", "")).strip("[]").lower()
+
+
 def _from_another_site(asked: HTTPConnection) -> bool:
     """A link from elsewhere may open the dashboard, but no other page may load a part of it or send to it."""
     origin = asked.headers.get("origin")
-    if origin is not None and urlsplit(origin).netloc != asked.headers.get("host"):
+    if origin is not None and origin.partition("://")[2] != asked.headers.get("host"):
         return True
     foreign = asked.headers.get("sec-fetch-site") in ("cross-site", "same-site")
     return foreign and asked.headers.get("sec-fetch-dest") != "document"

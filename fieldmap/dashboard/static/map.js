@@ -32,7 +32,7 @@ window.fieldmap = (() => {
     untouched = true;
     if (!scene.bounds) return map.setView([33, 110], 4);
     const [west, south, east, north] = scene.bounds;
-    map.fitBounds([[south, west], [north, east]], { padding: [24, 24], animate: false });
+    map.fitBounds([[south, west], [north, east]], { paddingTopLeft: [56, 24], paddingBottomRight: [24, 24], animate: false });
   }
 
   function start() {
