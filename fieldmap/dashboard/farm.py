@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,7 +29,7 @@ class Farm:
     """The rows of `field_summary`, newest first, each with the `cell_m` and `settings` of its flight."""
     settings: dict[tuple[int, str, int], Row] = field(default_factory=dict, compare=False)
     """By field, crop and year."""
-    left_out: list[Row] = field(default_factory=list, compare=False)
+    left_out: Sequence[Row] = field(default_factory=list, compare=False)
 
     @functools.cached_property
     def seasons(self) -> list[tuple[str, int]]:

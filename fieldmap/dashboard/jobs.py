@@ -102,8 +102,9 @@ def _work(store: Path) -> None:
         if job.imagery is None:
             job.outcome = next((result.flight for result in demo(store, progress)), "")
         else:
-            date = job.options.get("date") and datetime.date.fromisoformat(job.options["date"])
-            job.outcome = run(job.imagery, store, progress=progress, **job.options | {"date": date}).flight
+            options = dict(job.options)
+            options["date"] = options.get("date") and datetime.date.fromisoformat(options["date"])
+            job.outcome = run(job.imagery, store, progress=progress, **options).flight
         job.state = "done"
     except _Cancelled:
         job.state = "cancelled"

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import shapely
 
 from fieldmap import crops
 from fieldmap.core.errors import FieldmapError
+from fieldmap.fields.boundaries.outline import WIDEST_FIELD_KM
 from fieldmap.fields.field import Field
 from fieldmap.fields.shapes import polygons_of
 from fieldmap.store import flights
@@ -37,6 +39,8 @@ def outline(corners: Sequence[Sequence[float]]) -> shapely.Geometry:
     area = polygons_of(shapely.make_valid(shapely.Polygon(corners))) if len(corners) > 2 else shapely.Polygon()
     if area.is_empty or not area.within(shapely.box(-180, -85, 180, 85)):
         raise FieldmapError("Those corners enclose no ground. Draw at least three, around the area.")
+    if np.ptp(np.reshape(Field("", area).frame.project(area).bounds, (2, 2)), axis=0).max() > 1000 * WIDEST_FIELD_KM:
+        raise FieldmapError(f"That is over {WIDEST_FIELD_KM} km across. Zoom in, and draw one field.")
     return area
 
 

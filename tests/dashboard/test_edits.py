@@ -78,9 +78,11 @@ def test_an_uploaded_field_cannot_make_the_dashboard_read_a_file(store, tmp_path
 
 
 def test_a_drawn_line_may_cross_itself_but_must_enclose_ground():
-    assert edits.outline([(0, 0), (1, 1), (1, 0), (0, 1)]).area == pytest.approx(0.5)
+    assert edits.outline(np.array([(0, 0), (1, 1), (1, 0), (0, 1)]) / 100).area == pytest.approx(0.5e-4)
     with pytest.raises(FieldmapError, match="no ground"):
         edits.outline([(0, 0), (1, 1), (2, 2)])
+    with pytest.raises(FieldmapError, match="km across"):
+        edits.outline([(0, 0), (1, 1), (1, 0)])
 
 
 def test_a_closeup_rings_the_cells_ears_and_falls_back_to_the_thumbnail(store):

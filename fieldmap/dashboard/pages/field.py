@@ -68,10 +68,10 @@ def _map_and_cell(farm: Farm, result: Row) -> None:
 def _histogram(farm: Farm, result: Row, column: str) -> None:
     offered = themes_of(result["crop"])
     layer, theme = offered.get(column) or next(iter(offered.values()))
-    values = Features.of(farm, layer.name, result).column(theme.column)
+    classes = Features.of(farm, layer.name, result).classes(theme)
     write(t("How it varies"), "heading")
-    if len(values):
-        charts.histogram(theme, values, t("Share of points") if layer.geometry == "Point" else t("Share of cells"))
+    if len(classes):
+        charts.histogram(theme, classes, t("Share of points") if layer.geometry == "Point" else t("Share of cells"))
     write(t(layer.description), "hint")
 
 

@@ -93,13 +93,16 @@ def _upload(farm: Farm, year: int) -> None:
 
 def _drawn() -> shapely.Geometry | None:
     if not (corners := st.session_state.get("corners")):
-        return write(t("Click each corner on the map, then press Finish."), "note")
+        write(t("Click each corner on the map, then press Finish."), "note")
+        return None
     area = edits.outline(corners)
     write(t("Drawn: {area}. Draw again to replace it.", area=format_area(Field("", area).area_m2, *locale())), "note")
     return area
 
 
 def _draw(farm: Farm, year: int) -> None:
+    if not (farm.fields or "backdrop" in st.session_state or st.session_state.get("basemap")):
+        return write(t("The map is empty. First choose a backdrop below, or switch on an online basemap."), "note")
     area = _drawn()
     with st.form("new field", border=False):
         name = st.text_input(t("Name of the field"), max_chars=edits.LONGEST_NAME)

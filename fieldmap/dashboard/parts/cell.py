@@ -23,7 +23,8 @@ REACH_PX, FARTHEST_M = 10, 0.15
 def rows_at(farm: Farm, result: Row, click: Event) -> dict[Layer, Row]:
     """The row of each of the crop's layers at the click, cells first."""
     point, frame = shapely.Point(click["lon"], click["lat"]), farm.field(result["field_id"]).frame
-    found, key = {}, {"flight": result["flight"], "field_id": result["field_id"]}
+    found: dict[Layer, Row] = {}
+    key = {"flight": result["flight"], "field_id": result["field_id"]}
     with reading(farm.path) as store:
         for layer in sorted(crops.layers_of(result["crop"]), key=lambda layer: layer.geometry == "Point"):
             reach_m = min(REACH_PX * click["pixel_m"], FARTHEST_M) if layer.geometry == "Point" else 1e-6

@@ -26,10 +26,10 @@ def axis(name: str, title: str | None, kind: str = "quantitative", **more: Any) 
     return {"field": name, "type": kind, "title": title, **more}
 
 
-def histogram(theme: Theme, values: Array, counted: str) -> None:
+def histogram(theme: Theme, classes: Array, counted: str) -> None:
     """The share of the cells or points in each of the map's classes."""
     entries = themes.legend(theme, *locale())
-    counts = np.bincount(themes.classify(theme, values) % len(entries), minlength=len(entries))
+    counts = np.bincount(classes % len(entries), minlength=len(entries))
     data = pandas.DataFrame(entries, columns=["colour", "label"]).assign(count=counts, share=counts / counts.sum())
     encoding = {
         "y": axis("label", themes.legend_title(theme, *locale()), "nominal", sort=None),

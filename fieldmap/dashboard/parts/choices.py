@@ -25,7 +25,7 @@ def choose(
     A change drops the choices named in `forgets`.
     """
     values, texts = list(options), list(options.values())
-    remembered = st.session_state.get(name)
+    remembered: Any = st.session_state.get(name)
     # A widget's key changes with its texts, or it would keep showing the last language's.
     key = f"{name} {hash((label, *texts))}"
     st.session_state[key] = values.index(remembered) if remembered in options else 0

@@ -71,7 +71,7 @@ def headline(crop: str) -> list[Figure]:
 
 def show_cards(row: Row, crop: str) -> None:
     """For one field's result, or for the totals of several."""
-    cards = []
+    cards: list[Card] = []
     for figure in headline(crop):
         value, unit, ends = figure.parts(row)
         below = t("95% interval: {ends}", ends=ends) if ends else t("Not measured")

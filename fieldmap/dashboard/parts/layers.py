@@ -17,7 +17,8 @@ PHOTOS = "photos"
 MOST_TAGS = 12
 """More fields than this are named only under the pointer."""
 CELLS_AT_ONCE = 50_000
-"""A farm with more shows its cells only where the screen holds about this many."""
+CELLS_ON_SCREEN = 20_000
+"""A farm with more than the first shows its cells only at zooms where a screen holds at most about the second."""
 SCREEN_PX = 1000 * 600
 POINTS_FROM_M = 0.06
 """Points appear over cells when a pixel is this small."""
@@ -29,7 +30,7 @@ def zoom_of_cells(results: Sequence[Row]) -> int:
     if cells <= CELLS_AT_ONCE:
         return 0
     cell_m2 = sum(row["area_m2"] for row in results) / cells
-    return math.ceil(zoom_for(math.sqrt(CELLS_AT_ONCE * cell_m2 / SCREEN_PX), _latitude(results)))
+    return math.ceil(zoom_for(math.sqrt(CELLS_ON_SCREEN * cell_m2 / SCREEN_PX), _latitude(results)))
 
 
 def add_points(scene: Scene, farm: Farm, results: Sequence[Row], **asked: object) -> list[tuple[Layer, Theme]]:

@@ -32,9 +32,9 @@ class Scene:
     tiles: list[dict[str, Any]] = field(default_factory=list)
     shapes: list[dict[str, Any]] = field(default_factory=list)
 
-    def add_tiles(self, name: str, farm: Farm, least_zoom: int = 0, opacity: float = 1, **asked: object) -> None:
+    def add_tiles(self, name: str, farm: Farm, least_zoom: int = 0, /, **asked: object) -> None:
         url = f"/fieldmap/tiles/{name}/{{z}}/{{x}}/{{y}}.png?{urlencode(asked | {'version': farm.version})}"
-        self.tiles.append({"url": url, "minZoom": least_zoom, "opacity": opacity, "className": f"fm-{name}"})
+        self.tiles.append({"url": url, "minZoom": least_zoom, "className": f"fm-{name}"})
 
     def add(self, geometry: shapely.Geometry | None, label: str = "", **style: Any) -> None:
         """`style` holds Leaflet's path options, and any of `id`, `tag` (text on the shape) and `fillBelowZoom`."""

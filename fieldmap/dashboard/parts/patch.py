@@ -31,7 +31,7 @@ def show_patch(patch: Patch, crop: str, review: Review, on_answer: Callable[[int
     rings = map(shapely.get_coordinates, shapely.get_rings(shapely.get_parts(patch.outline)))
     data = {
         "id": patch.id,
-        "turn": f"{patch.id} {state.get('answers_sent', 0)}",
+        "turn": state.get("answers_sent", 0),
         "kind": review.kind,
         "picture": f"data:image/jpeg;base64,{base64.b64encode(patch.picture).decode()}",
         "width": width,

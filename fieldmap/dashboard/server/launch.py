@@ -88,5 +88,5 @@ def _warm_up(url: str) -> None:
     """Import the pages while the browser starts."""
     if not st.get_option("server.headless"):
         threading.Timer(0.3, webbrowser.open, [url]).start()
-    for page in ("shell", "farm", "field"):
-        importlib.import_module(f"fieldmap.dashboard.pages.{page}")
+    for module in ("folium.plugins", *(f"fieldmap.dashboard.pages.{page}" for page in ("shell", "farm", "field"))):
+        importlib.import_module(module)

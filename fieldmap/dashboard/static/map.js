@@ -70,7 +70,7 @@ window.fieldmap = (() => {
     }
     scene.tiles.forEach(({ url, ...options }, order) => {
       if (!tiles.has(url)) tiles.set(url, L.tileLayer(url, { maxZoom: map.getMaxZoom(), ...options }).addTo(map));
-      tiles.get(url).setZIndex(order + 1).setOpacity(options.opacity ?? 1);
+      tiles.get(url).setZIndex(order + 1);
     });
   }
 

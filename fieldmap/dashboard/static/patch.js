@@ -11,11 +11,12 @@ function add(parent, tag, attributes = {}, text = "") {
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const { kind, words, width, height } = data;
-  if (drafts.get(parentElement)?.turn !== data.turn) {
+  if (drafts.get(parentElement)?.id !== data.id) {
     const marks = data.marks.map((mark) => [...mark]).sort((a, b) => a[0] - b[0]);
-    drafts.set(parentElement, { turn: data.turn, marks, chosen: 0, hidden: false, sent: false });
+    drafts.set(parentElement, { id: data.id, marks, chosen: 0, hidden: false });
   }
   const draft = drafts.get(parentElement);
+  if (draft.turn !== data.turn) Object.assign(draft, { turn: data.turn, sent: false }); // it could not be saved
   const root = parentElement.querySelector(".fm-patch");
   root.replaceChildren();
   root.dataset.patch = data.id;

@@ -1,5 +1,6 @@
 """Drawing a result layer's cells or points."""
 
+import itertools
 from collections.abc import Sequence
 
 import cv2
@@ -11,7 +12,7 @@ from PIL import ImageColor
 from fieldmap.core.arrays import Array, Pixels
 from fieldmap.core.figures import Row
 from fieldmap.core.layers import MEASURED, Layer, Theme
-from fieldmap.core.themes import NO_VALUE, classify
+from fieldmap.core.themes import NO_VALUE
 from fieldmap.dashboard.farm import Farm
 from fieldmap.dashboard.tiles.features import Features
 from fieldmap.dashboard.tiles.tile import SIZE, Tile, zoom_for
@@ -19,6 +20,8 @@ from fieldmap.dashboard.tiles.tile import SIZE, Tile, zoom_for
 DOT_M = 0.05
 """The radius of a point on the ground."""
 LARGEST_DOT_PX = 9
+_INTERPOLATED = Theme(MEASURED.name, "", (), breaks=(0,))
+"""Its first class is false."""
 _HATCH = np.add.outer(np.arange(SIZE), np.arange(SIZE)) % 8 == 0
 
 
@@ -26,7 +29,7 @@ def draw_layer(farm: Farm, results: Sequence[Row], layer: Layer, theme: Theme, t
     image = tile.blank()
     palette = np.array([ImageColor.getcolor(colour, "RGBA") for colour in (*theme.colours, NO_VALUE)], np.uint8)
     shown = shapely.intersects(tile.box(LARGEST_DOT_PX), [result["geometry"] for result in results])
-    for result in (results[index] for index in np.flatnonzero(shown)):
+    for result in itertools.compress(results, shown):
         features = Features.of(farm, layer.name, result)
         if not len(features.lonlat()):
             continue
@@ -35,10 +38,10 @@ def draw_layer(farm: Farm, results: Sequence[Row], layer: Layer, theme: Theme, t
         else:
             rows = _cell_at_each_pixel(features, result, tile)
             drawn = rows >= 0
-            cells, cell_of_pixel = np.unique(rows[drawn], return_inverse=True)
-            pixels = palette[classify(theme, features.column(theme.column)[cells])][cell_of_pixel]
+            cells = rows[drawn]
+            pixels = palette[features.classes(theme)[cells]]
             if MEASURED in layer.columns:
-                hatched = _HATCH[drawn] & (features.column(MEASURED.name)[rows[drawn]] == 0)
+                hatched = _HATCH[drawn] & (features.classes(_INTERPOLATED)[cells] == 0)
                 pixels[hatched] = _contrasting(pixels[hatched])
             image[drawn] = pixels
     return image
@@ -48,7 +51,7 @@ def _cell_at_each_pixel(features: Features, result: Row, tile: Tile) -> Array:
     rows, first = features.grid(result["cell_m"])
     to_field = tile.to_frame(features.farm.field(features.field_id).frame, result["geometry"])
     to_grid = Affine.translation(*-first) @ Affine.scale(1 / result["cell_m"]) @ to_field
-    found = tile.sample(rows.astype(np.float32), to_grid, smooth=False, borderValue=-1).astype(np.int32)
+    found = tile.sample(rows, to_grid, smooth=False, borderValue=-1).astype(np.int32)
     return np.where(tile.inside(result["geometry"]), found, -1)
 
 
@@ -63,7 +66,7 @@ def _draw_points(image: Pixels, features: Features, theme: Theme, palette: Array
     radius_px = float(np.clip(2 ** (tile.zoom - zoom_for(DOT_M, lonlat[0, 1])), 1, LARGEST_DOT_PX))
     west, south, east, north = tile.box(radius_px + 1).bounds
     near = np.flatnonzero(((lonlat >= [west, south]) & (lonlat <= [east, north])).all(axis=1))
-    classes = classify(theme, features.column(theme.column)[near])
+    classes = features.classes(theme)[near]
     # The commonest class goes first, so that rare faults stay on top. One dot a pixel is enough.
     kinds, counts = np.unique(classes, return_counts=True)
     for kind in kinds[np.argsort(-counts)]:
