@@ -2,8 +2,9 @@
 
 python benchmarks/review.py WHEAT_DATA MODEL
 
-MODEL is the `before_last_stage` folder that `fieldmap train ears` writes. Each photo is one patch, its labels stand
-for the user's answer, and patches are drawn with replacement, as from a field far larger than the site.
+MODEL is the `before_last_stage` folder that `fieldmap train ears` writes. A patch is as many photos as come nearest
+to the review page's patch in that crop, and their labels stand for the user's answer. Photos are drawn with
+replacement, as from a field far larger than the site.
 """
 
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fieldmap.crops.wheat.crop import REVIEW
 from fieldmap.models.model import find_model
 from fieldmap.stats.correction import Checked, correct
 from fieldmap.stats.intervals import Z95
@@ -30,12 +32,15 @@ if __name__ == "__main__":
         found = counts_at(detect(model, photos)[1], model.card["threshold"])
         truth, ones = np.array([len(photo.boxes) for photo in photos]), np.ones(CHECKS)
         errors, held = [], []
-        for drawn in rng.integers(len(photos), size=(DRAWS, CHECKS)):
-            ears, patches = Checked(found.sum(), found[drawn], truth[drawn]), Checked(len(photos), ones, ones)
-            correction = correct(ears, patches, ones * len(photos) / CHECKS)
+        each = max(1, round(REVIEW.least_marks / found.mean()))
+        for drawn in rng.integers(len(photos), size=(DRAWS, each, CHECKS)):
+            ears = Checked(found.sum(), found[drawn].sum(axis=0), truth[drawn].sum(axis=0))
+            correction = correct(
+                ears, Checked(len(photos), each * ones, each * ones), ones * len(photos) / CHECKS / each
+            )
             errors.append(correction(correction.raw) / truth.mean() - 1)
             held.append(abs(errors[-1]) * truth.mean() <= Z95 * correction.sd)
         print(
             f"{site}, {len(photos)} photos of {truth.mean():.0f} ears: {found.sum() / truth.sum() - 1:+.1%} unchecked; "
-            f"RMSE {np.sqrt(np.mean(np.square(errors))):.1%} after {CHECKS} checks; intervals hold {np.mean(held):.1%}"
+            f"RMSE {np.sqrt(np.mean(np.square(errors))):.1%} after {CHECKS} checks of {each}; intervals hold {np.mean(held):.1%}"
         )

@@ -48,6 +48,8 @@ class Review:
     """Classes that patches are drawn around more often."""
     bearing_deg: Callable[[Mapping[str, Array], Points], float] = lambda arrays, place: 90
     """Which way a patch's length should run at a place, clockwise from north."""
+    least_marks: int = 0
+    """In a thin crop, patches grow until they tend to hold this many marks, up to 1.7 times their length."""
     box_m: float = 0
     """The side of a mark's box in training labels, or 0 for points."""
 

@@ -80,7 +80,7 @@ def draw_patches(path: Path, flight: str, field_id: int, count: int = 10, seed: 
             try:
                 if digest_of(source.path) != source.digest:  # the next flight's card has the same file names
                     raise UnusableImage
-                picture, to_picture = sampling.cut_picture(drawn, review, source, to_flight)
+                picture, to_picture = sampling.cut_picture(drawn, source, to_flight)
             except (OSError, UnusableImage) as error:
                 raise FieldmapError(
                     f"{source.path} is gone or has changed. Put the photos back, or run the flight from their new place."

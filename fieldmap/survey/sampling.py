@@ -29,17 +29,17 @@ class Drawn:
     """The patch, cut to the image's share."""
     axes: Affine
     """From metres along and across the patch, counted from its middle, to the field's frame."""
+    size_m: Array
     chance: float
 
 
 def draw(survey: FieldSurvey, review: Review, rng: np.random.Generator) -> Iterator[Drawn]:
     """Patches without end. Each one's chance is recorded, so that favouring rare objects biases nothing."""
     areas_m2 = np.array([sighting.share.area for sighting in survey.sightings])
-    rare = np.array(
-        [np.isin(values, review.rare).sum() for _, _, values in survey.marks(review)] if review.rare else [0]
-    )
+    marks, rare = np.array([(len(found), np.isin(found, review.rare).sum()) for *_, found in survey.marks(review)]).T
     favoured = AROUND_RARE if rare.any() else 0
-    half = np.array(review.size_m) / 2
+    usual_marks = max(marks.sum(), 1) / areas_m2.sum() * np.prod(review.size_m)
+    half = np.array(review.size_m) / 2 * np.clip(np.sqrt(review.least_marks / usual_marks), 1, 1.7)
     while True:
         around_rare = rng.random() < favoured
         weights = rare if around_rare else areas_m2
@@ -55,12 +55,12 @@ def draw(survey: FieldSurvey, review: Review, rng: np.random.Generator) -> Itera
         if sighting.holds(np.array([[axes.c, axes.f]]))[0] and area.area > 0.2 * half.prod():
             held = shapely.contains_xy(area, rare_points[:, 0], rare_points[:, 1]).sum()
             crowding = held / (4 * half.prod()) * areas_m2.sum() / max(rare.sum(), 1)
-            yield Drawn(sighting, area, axes, 1 - favoured + favoured * crowding)
+            yield Drawn(sighting, area, axes, 2 * half, 1 - favoured + favoured * crowding)
 
 
-def cut_picture(drawn: Drawn, review: Review, source: Source, to_flight: Affine) -> tuple[Pixels, Affine]:
+def cut_picture(drawn: Drawn, source: Source, to_flight: Affine) -> tuple[Pixels, Affine]:
     """The patch lying lengthwise with some ground around it, and the transform from the field's frame to its pixels."""
-    size_m = np.array(review.size_m) + 2 * CONTEXT * review.size_m[1]
+    size_m = drawn.size_m + 2 * CONTEXT * drawn.size_m[1]
     step_m = size_m[0] / PICTURE_PX
     to_field = drawn.axes @ Affine(step_m, 0, -size_m[0] / 2, 0, -step_m, size_m[1] / 2)
     size = np.round(size_m / step_m).astype(int)

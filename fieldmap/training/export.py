@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from fieldmap.core.arrays import Array
 
 
-
 class _FromBytes(nn.Module):
     def __init__(self, network: nn.Module) -> None:
         super().__init__()

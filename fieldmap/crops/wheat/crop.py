@@ -37,6 +37,7 @@ REVIEW = Review(
     marks=lambda arrays: (arrays["xy"], np.zeros(len(arrays["xy"]), int)),
     amounts=lambda values: {"ears": np.ones(len(values))},
     figures={"ears_m2": Figure("ears")},
+    least_marks=50,
     box_m=0.022,
 )
 CROP = Crop("wheat", "ears", mass.SETTINGS, needs, observe, derive, mass.check, REVIEW)

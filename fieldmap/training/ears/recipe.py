@@ -30,8 +30,8 @@ WEIGHTS = "weights.safetensors"
 CROP_PX = 256
 BATCH = 6
 STEPS, TUNING_STEPS = 14_000, 300
-MOST_BIAS_PCT = 5
-"""Imagery so coarse that counts move by more than this is refused."""
+MOST_BIAS_PCT, MOST_AP_LOSS = 5, 0.03
+"""Imagery that costs more than either is refused. A count can stay right while misses and false ears cancel."""
 UNMEASURED_SITE_SD = 0.15
 
 
@@ -101,7 +101,10 @@ def train_ears(data: Path, out: Path, *, gsd_mm: float = 0.6, steps: int = STEPS
     network = train_stage(network, seen, round(steps * 3 / 14), out / "final.pt", 4e-4, WORKING_GSD_MM)
     model = _calibrated(network, out, seen, aside)
     scores = {gsd: score(model, [photo.resampled(gsd) for photo in aside]) for gsd in RESOLUTIONS_MM if gsd >= gsd_mm}
-    holding = itertools.takewhile(lambda gsd: abs(scores[gsd]["count_bias_pct"]) <= MOST_BIAS_PCT, scores)
+    least_ap = max((found["ap50"] for found in scores.values()), default=0) - MOST_AP_LOSS
+    holding = itertools.takewhile(
+        lambda gsd: abs(scores[gsd]["count_bias_pct"]) <= MOST_BIAS_PCT and scores[gsd]["ap50"] >= least_ap, scores
+    )
     sides_mm = [np.sqrt((photo.boxes[:, 2:] - photo.boxes[:, :2]).prod(axis=1)) * photo.gsd_mm for photo in photos]
     card = {
         "network": f"ResNet-18 to layer 3 ({RESNET18}, Apache-2.0), feature pyramid, centre heatmap; 8-bit",
