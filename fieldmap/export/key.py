@@ -15,7 +15,7 @@ KEY = Layer(
     tuple(Column(name, "TEXT", "") for name in ("layer", "column", "shapefile_name", "unit", "description")),
 )
 _LONGEST_BYTES = 10
-_ENDS = {"low": "_lo", "high": "_hi"}
+_ENDS = {"low": "_lo", "high": "_hi", "raw": "_rw"}
 
 
 def key_table(tables: Sequence[Table], language: Language) -> Table:
@@ -35,7 +35,7 @@ def key_table(tables: Sequence[Table], language: Language) -> Table:
 
 def describe(column: Column, language: Language) -> str:
     """An interval's ends are their estimate's description and a phrase, each translated on its own."""
-    if column.name.rpartition("_")[2] in _ENDS and ": " in column.description:
+    if column.name.rpartition("_")[2] in ("low", "high") and ": " in column.description:
         estimate, _, end = column.description.rpartition(": ")
         return translate(f"{{figure}}: {end}", language, figure=translate(estimate, language))
     return translate(column.description, language)

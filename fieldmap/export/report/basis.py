@@ -65,6 +65,8 @@ def _doubts(job: Job, summary: Row) -> Iterator[tuple[str, str]]:
 def _details(job: Job, summary: Row, columns: Sequence[Column], settings: Row) -> Iterator[tuple[str, str]]:
     """The summary's values that are shown nowhere else, and the user's settings that it does not repeat."""
     shown = {column.name + end for column in estimates(columns) for end in ("", "_low", "_high")} | set(wording.MARKS)
+    if not summary.get("checks"):  # calibration has a note of its own
+        shown |= {column.name for column in columns if column.name.endswith("_raw")}
     for column in columns:
         value = summary.get(column.name)
         if value is not None and column.name not in shown and not column.name.endswith(("_verdict", "_limit_pct")):
