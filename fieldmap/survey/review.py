@@ -83,7 +83,8 @@ def draw_patches(path: Path, flight: str, field_id: int, count: int = 10, seed: 
                 picture, to_picture = sampling.cut_picture(drawn, source, to_flight)
             except (OSError, UnusableImage) as error:
                 raise FieldmapError(
-                    f"{source.path} is gone or has changed. Put the photos back, or run the flight from their new place."
+                    f"{source.path} is gone or has changed. "
+                    "Put the photos back, or run the flight from their new place."
                 ) from error
             rows.append(
                 {

@@ -32,7 +32,8 @@ def observe(patch: Patch, share: shapely.Geometry, plots: Sequence[Plot], model:
 
 REVIEW = Review(
     "points",
-    "Click each ear that has no dot, and each dot that is not on an ear. Count an ear if its middle is inside the frame.",
+    "Click each ear that has no dot, and each dot that is not on an ear. "
+    "Count an ear if its middle is inside the frame.",
     size_m=(0.32, 0.32),
     marks=lambda arrays: (arrays["xy"], np.zeros(len(arrays["xy"]), int)),
     amounts=lambda values: {"ears": np.ones(len(values))},

@@ -81,7 +81,7 @@ def _visible(survey: FieldSurvey, surface: Surface) -> _Map:
         return np.sqrt(errors["variance_per_ear"] * (ears + 1)) / np.maximum(area_m2, 1e-6)
 
     cells_sd = np.hypot(surface.sd, miscount_sd(surface.total, surface.observed_m2) * surface.measured)
-    # The whole flight shares the relative errors, so no amount of ground shrinks them. Density goes with length squared.
+    # The whole flight shares the relative errors, so more ground never shrinks them. Density goes with length squared.
     added, relative = {"interpolation": surface.mean_sd}, {"scale": 2 * survey.scale_sd}
     checked = survey.corrections.get("ears_m2")
     if checked is None:
