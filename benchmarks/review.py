@@ -42,5 +42,6 @@ if __name__ == "__main__":
             held.append(abs(errors[-1]) * truth.mean() <= Z95 * correction.sd)
         print(
             f"{site}, {len(photos)} photos of {truth.mean():.0f} ears: {found.sum() / truth.sum() - 1:+.1%} unchecked; "
-            f"RMSE {np.sqrt(np.mean(np.square(errors))):.1%} after {CHECKS} checks of {each}; intervals hold {np.mean(held):.1%}"
+            f"RMSE {np.sqrt(np.mean(np.square(errors))):.1%} after {CHECKS} checks of {each}; "
+            f"intervals hold {np.mean(held):.1%}"
         )

@@ -28,7 +28,7 @@ def progress_bars() -> Iterator[Progress]:
         yield show
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Values are shown as they are, never read as markup. None is shown as a dash."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for column in columns:

@@ -24,7 +24,7 @@ def translate(text: str, language: Language, /, **values: object) -> str:
 
 @functools.cache
 def catalogue(language: Language) -> dict[str, str]:
-    messages = {}
+    messages: dict[str, str] = {}
     for path in sorted((Path(__file__).parent / "locale" / language).glob("*.po")):
         with path.open("rb") as file:
             messages |= {str(entry.id): str(entry.string) for entry in read_po(file) if entry.id and entry.string}

@@ -140,7 +140,7 @@ class Orthomosaic:
 
         wanted = whole
         if area is not None:
-            near = frame.unproject(area.intersection(listing.footprint.buffer(1)))
+            near = frame.unproject(area.intersection(middle.countable().buffer(1)))
             wanted = move_shape(shapely.transform(near, lambda lonlat: to_raster(self.crs, lonlat)), ~self.transform)
         sources: list[Source] = [
             OrthoBlock(self.path, digest, self.bands, box, self._to_ground(frame, np.reshape(box, (2, 2)).mean(axis=0)))

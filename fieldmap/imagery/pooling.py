@@ -25,7 +25,7 @@ def yaw_corrections(stations: Sequence[Station], pairs: Sequence[Pair]) -> dict[
     measured = {}
     for index, found in evidence.items():
         errors, sds = np.array(found).T
-        agree = abs(wrap_deg(errors[:, None] - errors)) < 3 * np.hypot(sds[:, None], sds)  # type: ignore[arg-type]
+        agree = abs(wrap_deg(errors[:, None] - errors)) < 3 * np.hypot(sds[:, None], sds)
         anchor = min(range(len(errors)), key=lambda one: (-agree[one].sum(), abs(errors[one])))
         weights = agree[anchor] / sds**2
         error = errors[anchor] + np.average(wrap_deg(errors - errors[anchor]), weights=weights)

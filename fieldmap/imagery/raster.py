@@ -37,7 +37,7 @@ def open_raster(path: Path) -> Iterator[rasterio.DatasetReader]:
 
 
 def to_raster(crs: str, lonlat: Points) -> Points:
-    return np.column_stack(_transformer(crs).transform(*lonlat.T, direction="INVERSE"))
+    return np.column_stack(_transformer(crs).transform(lonlat[:, 0], lonlat[:, 1], direction="INVERSE"))
 
 
 def to_lonlat(crs: str, points: Points) -> Points:

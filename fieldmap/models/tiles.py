@@ -23,7 +23,7 @@ class Tile:
 
     def owns(self, points: Points) -> Array:
         """Which points, in the picture's pixels, this tile is to report. No other tile owns them."""
-        return ((points >= self.core[:2]) & (points < self.core[2:])).all(axis=1)
+        return np.asarray(((points >= self.core[:2]) & (points < self.core[2:])).all(axis=1))
 
 
 def tiles(image: Pixels, area: shapely.Geometry | None = None, size_px: int = 992, halo_px: int = 32) -> Iterator[Tile]:

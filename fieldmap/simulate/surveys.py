@@ -45,7 +45,7 @@ def lay_out(
     sparse: bool, photo_m: tuple[float, float], rng: np.random.Generator
 ) -> tuple[shapely.Geometry, Sequence[shapely.Geometry]]:
     """A field and its photos' shares: a dozen that cover it, or 6 to 30 spread over a far larger one."""
-    columns, rows = (rng.integers(3, 7), rng.integers(2, 6)) if sparse else (4, 3)
+    columns, rows = (int(rng.integers(3, 7)), int(rng.integers(2, 6))) if sparse else (4, 3)
     step = np.array(photo_m) * (rng.uniform(3, 8) if sparse else 1)
     corners = np.indices((columns, rows)).reshape(2, -1).T * step
     corners += rng.random(corners.shape) * (step - photo_m)
