@@ -46,6 +46,7 @@ def count_command(
 def train_command(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the model. A run resumes from there.")],
     closeups: Closeups = None,
+    labels: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Checked hills, from fieldmap labels.")] = None,
     method: Annotated[str, typer.Option(metavar="NAME", help="compact, googlenet, svm or perceptron.")] = "compact",
     finder: Annotated[
         str | None, typer.Option(metavar="NAME", help="network, band-pass or otsu. By default the method's own.")
@@ -59,7 +60,9 @@ def train_command(
     """Train a model for rice hills on simulated paddies, mixed with real close-ups."""
     from fieldmap.training.hills.recipe import train_hills
 
-    model = train_hills(out, closeups, method=method, finder=finder, steps=steps, scenes=scenes, credit=credit)
+    model = train_hills(
+        out, closeups, labels=labels, method=method, finder=finder, steps=steps, scenes=scenes, credit=credit
+    )
     print(f"The model is in {model.folder}")
 
 

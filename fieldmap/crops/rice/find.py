@@ -20,7 +20,9 @@ APART_M = 0.07
 """Two finds nearer than this are one hill."""
 DEVIATIONS = 4.5
 """A band-pass peak this far above the ground's noise is as likely a hill as not."""
-FAINTEST = 0.08
+FAINTEST = 0.17
+SPECK = (0.08, 0.24)
+"""Of its neighbours' greenness: with the first a find is a speck, and from the second nothing speaks against it."""
 SMALLEST_M2 = 0.00015
 
 
@@ -90,5 +92,16 @@ def _combine(learned: Candidates, plain: Candidates, contrast: Contrast) -> Cand
     evidence = (0.4 * (height - DEVIATIONS)).clip(-0.7, 1.0)
     odds = learned.score / (1 - learned.score + 1e-6) * np.exp(evidence)
     # A clear peak stays a candidate whatever the network says, so that the rows can still claim it.
-    both = Candidates(np.concatenate([learned.xy, clear.xy]), np.concatenate([odds / (1 + odds), 0.2 * clear.score]))
+    both = Candidates(np.concatenate([learned.xy, clear.xy]), np.concatenate([odds / (1 + odds), 0.3 * clear.score]))
+    both = _against_neighbours(both, contrast)
     return both[both.score > FAINTEST].thinned()
+
+
+def _against_neighbours(found: Candidates, contrast: Contrast) -> Candidates:
+    """On smooth water any speck stands out from the noise, but it is far fainter than the hills around it."""
+    likely, strength = found.score > 0.5, contrast.peak(found.xy)
+    if likely.sum() < 8:
+        return found
+    near = KDTree(found.xy[likely]).query(found.xy, min(12, likely.sum()))[1]
+    usual = np.maximum(np.median(strength[likely][near], axis=1), 0.5 * np.median(strength[likely]))
+    return Candidates(found.xy, found.score * np.interp(strength / usual.clip(1e-6), SPECK, (0, 1)))

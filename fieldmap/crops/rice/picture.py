@@ -18,7 +18,7 @@ from fieldmap.crops.rice.rows.layout import Layout, Spacing, lay_out
 from fieldmap.fields.shapes import polygons_of
 from fieldmap.models.model import Model
 
-SURE, LIKELY = 0.8, 0.5
+SURE, LIKELY = 0.9, 0.5
 """Scores from which a find is a hill: anywhere, and in a row. In a gap, any candidate is."""
 EDGE_M = 0.04
 """A hill nearer the edge than this may be cut off, so no gap is claimed there."""

@@ -1,6 +1,6 @@
 """Training each way of classing hills. Each writes its file and gives what the model's card says of it."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,8 @@ from fieldmap.crops.rice.classify import CROP_M
 from fieldmap.crops.rice.layers import QUALIFIED
 from fieldmap.crops.rice.outlines import describe
 from fieldmap.training.export import export
-from fieldmap.training.hills.closeups import Closeup
-from fieldmap.training.hills.crops import Crops, draw_crops, real_crops
+from fieldmap.training.hills.crops import Crops, real_crops
+from fieldmap.training.hills.material import Material
 from fieldmap.training.hills.networks import Compact, GoogLeNet
 from fieldmap.training.loop import as_input, device, fit
 
@@ -30,11 +30,11 @@ QUALIFIED_LOG_PRIOR = 1.0
 """Most hills are sound, so a doubtful one is called qualified. The full 16 to 1 would hide too many faults."""
 
 
-def train_compact(folder: Path, closeups: Sequence[Closeup], steps: int, checkpoints: Path) -> dict[str, Any]:
+def train_compact(folder: Path, material: Material, steps: int, checkpoints: Path) -> dict[str, Any]:
     """In two stages, so that it is scored on real hills from photos that it has not seen, and then learns them."""
-    late = closeups[2::4]
-    early = [closeup for number, closeup in enumerate(closeups) if number % 4 != 2]
-    crops = draw_crops(4 * steps, COMPACT_PX, early, seed=0)
+    late = material.closeups[2::4]
+    early = [closeup for number, closeup in enumerate(material.closeups) if number % 4 != 2]
+    crops = replace(material, closeups=early).crops(4 * steps, COMPACT_PX, seed=0)
     network = _fit(Compact(), crops, np.ones(3), 32, steps, checkpoints / "early.pt", 4e-3)
     card: dict[str, Any] = {"classifier": "network", "crop_px": COMPACT_PX, "log_prior": [QUALIFIED_LOG_PRIOR, 0, 0]}
     if late:
@@ -44,15 +44,15 @@ def train_compact(folder: Path, closeups: Sequence[Closeup], steps: int, checkpo
             "hills": sum(len(closeup.hills) for closeup in late),
             "qualified_pct": round(100 * float(np.mean(called == QUALIFIED)), 1),
         }
-        crops = Crops.join([crops[::2], draw_crops(2 * steps, COMPACT_PX, closeups, seed=1)])
-        network = _fit(network, crops, np.ones(3), 32, max(2, steps // 2), checkpoints / "late.pt", 1.5e-3)
+    crops = Crops.join([crops, material.crops(2 * steps, COMPACT_PX, seed=1)])
+    network = _fit(network, crops, np.ones(3), 32, 3 * steps, checkpoints / "late.pt", 3e-3)
     _export(network, folder, crops)
     return card
 
 
-def train_googlenet(folder: Path, closeups: Sequence[Closeup], steps: int, checkpoints: Path) -> dict[str, Any]:
+def train_googlenet(folder: Path, material: Material, steps: int, checkpoints: Path) -> dict[str, Any]:
     """As Zhu and others: costs start as the inverse of each class's share, then follow the confusion matrix."""
-    crops = draw_crops(max(60, 4 * steps), PAPER_PX, closeups, seed=2)
+    crops = material.crops(max(60, 4 * steps), PAPER_PX, seed=2)
     check, crops = crops[::10], crops[np.arange(len(crops.states)) % 10 > 0]
     costs = 1 / np.bincount(crops.states, minlength=3).clip(1)
     network = _fit(GoogLeNet(), crops, costs, 12, max(2, steps * 2 // 3), checkpoints / "first.pt", 6e-4, 0.3)
@@ -66,9 +66,9 @@ def train_googlenet(folder: Path, closeups: Sequence[Closeup], steps: int, check
     return {"classifier": "network", "crop_px": PAPER_PX, "log_prior": [0, 0, 0], "class_costs": shown}
 
 
-def train_svm(folder: Path, closeups: Sequence[Closeup], steps: int, checkpoints: Path) -> dict[str, Any]:
+def train_svm(folder: Path, material: Material, steps: int, checkpoints: Path) -> dict[str, Any]:
     """An RBF machine with class weights, its width and penalty from a grid search."""
-    features, states, scaling = _described(closeups, steps)
+    features, states, scaling = _described(material, steps)
     grid = {"gamma": [0.1, 0.3, 1], "C": [1, 10]}
     search = GridSearchCV(SVC(class_weight="balanced"), grid, scoring="balanced_accuracy", cv=3)
     np.savez(folder / "classifier.npz", **scaling, **svm_arrays(search.fit(features, states).best_estimator_))
@@ -91,9 +91,9 @@ def svm_arrays(machine: SVC) -> dict[str, Any]:
     }
 
 
-def train_perceptron(folder: Path, closeups: Sequence[Closeup], steps: int, checkpoints: Path) -> dict[str, Any]:
+def train_perceptron(folder: Path, material: Material, steps: int, checkpoints: Path) -> dict[str, Any]:
     """Five inputs, four logistic units and three outputs, by gradient descent with momentum and an adaptive rate."""
-    features, states, scaling = _described(closeups, steps)
+    features, states, scaling = _described(material, steps)
     network = MLPClassifier(
         (4,), "logistic", solver="sgd", learning_rate="adaptive", learning_rate_init=0.05, max_iter=2000, random_state=0
     ).fit(features, states, sample_weight=compute_sample_weight("balanced", states))
@@ -104,8 +104,8 @@ def train_perceptron(folder: Path, closeups: Sequence[Closeup], steps: int, chec
     return {"classifier": "perceptron", "crop_px": PAPER_PX}
 
 
-def _described(closeups: Sequence[Closeup], count: int) -> tuple[Array, Array, dict[str, Any]]:
-    crops = draw_crops(max(count, 60), PAPER_PX, closeups, seed=3)
+def _described(material: Material, count: int) -> tuple[Array, Array, dict[str, Any]]:
+    crops = material.crops(max(count, 60), PAPER_PX, seed=3)
     features = np.array([describe(image, 1000 * CROP_M / PAPER_PX) for image in crops.images])
     mean, scale = features.mean(axis=0), features.std(axis=0)
     return (features - mean) / scale, crops.states, {"mean": mean, "scale": scale}

@@ -1,7 +1,7 @@
 """Train a model for rice hills, score it, and write its card."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,9 @@ from fieldmap.crops.rice.classify import CROP_M
 from fieldmap.crops.rice.find import FINDERS
 from fieldmap.models.model import Model, write_card
 from fieldmap.training.hills import classifiers
-from fieldmap.training.hills.closeups import Closeup, read_closeups
+from fieldmap.training.hills.closeups import read_closeups
 from fieldmap.training.hills.finder import train_finder
+from fieldmap.training.hills.material import Material, read_labels
 from fieldmap.training.hills.scores import errors_of, score_simulated
 
 COARSEST_GSD_MM, COARSEST_CLASSIFIED_MM = 6.2, 2.05
@@ -20,7 +21,7 @@ COARSEST_GSD_MM, COARSEST_CLASSIFIED_MM = 6.2, 2.05
 
 @dataclass(frozen=True)
 class Method:
-    train: Callable[[Path, Sequence[Closeup], int, Path], dict[str, Any]]
+    train: Callable[[Path, Material, int, Path], dict[str, Any]]
     steps: int
     """Batches for a network; hills for the others."""
     finder: str
@@ -38,6 +39,7 @@ def train_hills(
     out: str | Path,
     closeups: str | Path | None = None,
     *,
+    labels: str | Path | None = None,
     method: str = "compact",
     finder: str | None = None,
     steps: int | None = None,
@@ -46,6 +48,7 @@ def train_hills(
 ) -> Model:
     """Train on drawn paddies, mixed with the close-ups if given. A run that was stopped resumes from `out`.
 
+    `labels` is a folder from `fieldmap labels`, whose hills the classifier learns too.
     `finder` is by default the method's own: the network for `compact`, and Otsu's threshold for the paper's.
     """
     if method not in METHODS:
@@ -54,11 +57,12 @@ def train_hills(
     if finder not in FINDERS:
         raise FieldmapError(f"There is no finder '{finder}'. Give one of: {', '.join(FINDERS)}.")
     folder, real = Path(out), read_closeups(Path(closeups)) if closeups else []
+    material = Material(real, read_labels(Path(labels)) if labels else ())
     checkpoints = folder / "checkpoints" / f"{method}-{steps}"
     checkpoints.mkdir(parents=True, exist_ok=True)
     if finder == "network":
         train_finder(folder, real, steps * 8 // 5, checkpoints / "finder.pt")
-    classifier = METHODS[method].train(folder, real, steps, checkpoints)
+    classifier = METHODS[method].train(folder, material, steps, checkpoints)
     card = {
         "job": "hills",
         "method": method,
@@ -68,9 +72,7 @@ def train_hills(
         "working_gsd_mm": round(1000 * CROP_M / classifier["crop_px"], 3),
         "coarsest_gsd_mm": COARSEST_GSD_MM,
         "coarsest_classified_mm": COARSEST_CLASSIFIED_MM,
-        "training_data": " ".join(
-            ["Simulated paddies.", *([f"{len(real)} real close-ups.", credit] * bool(real))]
-        ).strip(),
+        "training_data": _sources(material, credit),
         "steps": steps,
         "scored_on_real_photos": False,
     }
@@ -78,3 +80,10 @@ def train_hills(
     model = write_card(folder, card | {"errors": errors_of(scores), "scores_on_simulated_paddies": scores})
     shutil.rmtree(checkpoints)
     return model
+
+
+def _sources(material: Material, credit: str) -> str:
+    hills = sum(len(scene.state) for scene in material.labelled)
+    counts = {"real close-ups": len(material.closeups), "hills from checks": hills}
+    sources = ", ".join(["Simulated paddies", *(f"{count} {name}" for name, count in counts.items() if count)])
+    return f"{sources}. {credit}".strip()

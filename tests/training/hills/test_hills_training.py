@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -10,6 +11,7 @@ from fieldmap.models.model import find_model
 from fieldmap.training.hills.classifiers import svm_arrays
 from fieldmap.training.hills.closeups import read_closeups
 from fieldmap.training.hills.crops import draw_crops
+from fieldmap.training.hills.material import Material, read_labels
 from fieldmap.training.hills.networks import GoogLeNet
 from fieldmap.training.hills.recipe import train_hills
 from fieldmap.training.hills.removal import score_removal
@@ -40,6 +42,18 @@ def test_a_trained_model_can_be_used(tmp_path, monkeypatch, method, finder):
     card = find_model("hills", tmp_path).card
     assert (card["method"], card["finder"], card["scored_on_real_photos"]) == (method, finder, False)
     assert card["errors"]["coarse_miss_sd"] > 0 and len(card["scores_on_simulated_paddies"]) == 6
+
+
+def test_checked_hills_join_the_drawn_ones(tmp_path):
+    (tmp_path / "images").mkdir()
+    cv2.imwrite(str(tmp_path / "images/a.png"), np.full((300, 300, 3), 7, np.uint8))
+    (tmp_path / "images.csv").write_text("image,gsd_mm\na.png,1\n")
+    (tmp_path / "points.csv").write_text("image,x,y,label\na.png,150,150,Floating\na.png,50,50,missing\n")
+    crops = Material(labelled=read_labels(tmp_path)).crops(30, 112, seed=0)
+    assert crops.states[(crops.images == 7).all(axis=(1, 2, 3))].tolist() == [1, 1, 1]
+    (tmp_path / "points.csv").write_text("image,x,y,label\na.png,150,150,sunk\n")
+    with pytest.raises(FieldmapError, match="one of these labels"):
+        read_labels(tmp_path)
 
 
 def test_an_unknown_method_is_named(tmp_path):

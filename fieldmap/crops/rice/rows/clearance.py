@@ -8,7 +8,6 @@ import shapely
 from affine import Affine
 
 from fieldmap.core.arrays import Array
-from fieldmap.crops.rice.rows.lattice import as_points
 from fieldmap.fields.shapes import polygons_of
 from fieldmap.imagery.frame import move_shape
 
@@ -92,4 +91,4 @@ def outline(mask: Array, transform: Affine) -> shapely.Geometry:
 
 def within(area: shapely.Geometry, at: Array) -> Array:
     shapely.prepare(area)
-    return shapely.contains_xy(area, as_points(at))
+    return shapely.contains_xy(area, at.real, at.imag)

@@ -51,7 +51,7 @@ def find_gaps(lattice: Lattice, links: Links, view: shapely.Geometry) -> Gaps:
     kept[twins[:, 1]] = False
     gaps = gaps[kept]
     clearance = Clearance.of(lattice.at, view, lattice.hill_spacing / 6)
-    gaps = gaps[~_on_join(lattice, gaps)]
+    gaps = gaps[~_on_join(lattice, gaps) & ~_on_edge(lattice, gaps, view)]
     on_strip = clearance.on_strip(gaps.at, gaps.heading, gaps.spacing, lattice.row_spacing)
     # The clear line runs down a strip's middle, so the places along its sides go with the rest of their run.
     return gaps[~on_strip & (np.bincount(gaps.run, on_strip)[gaps.run] < 0.7 * gaps.run_lengths)]
@@ -117,10 +117,18 @@ def _on_join(lattice: Lattice, gaps: Gaps) -> Array:
     return (gaps.run_lengths >= 4) & (cramped > 0.6 * gaps.run_lengths)
 
 
+def _on_edge(lattice: Lattice, gaps: Gaps, view: shapely.Geometry) -> Array:
+    """Long runs with nothing beside them on one side: there the last row gave way to a bund."""
+    beside = gaps.at + 1j * gaps.heading * lattice.row_spacing * np.array([[1.1], [-1.1]])
+    positions = KDTree(as_points(np.concatenate([lattice.at, gaps.at])))
+    alone = (positions.query(as_points(beside))[0] > 0.8 * lattice.row_spacing) & within(view, beside)
+    return (gaps.run_lengths >= 8) & (np.bincount(gaps.run, alone.any(axis=0))[gaps.run] > 0.7 * gaps.run_lengths)
+
+
 def _flanked(lattice: Lattice, gaps: Gaps, view: shapely.Geometry) -> Array:
     """Whether rows on both sides reach as far. A side that is out of view is given the benefit of the doubt."""
     near, ahead, aside = _around(lattice, gaps, 24)
-    level = (ahead > -0.8) & (ahead < 3) & aligned(gaps.heading[:, None], lattice.heading[near])
+    level = (ahead > -0.65) & (ahead < 3) & aligned(gaps.heading[:, None], lattice.heading[near])
     planted = [(level & (abs(side * aside - 1.5) < 1)).any(axis=1) for side in (1, -1)]
     hidden = [~within(view, gaps.at + side * 1j * gaps.heading * lattice.row_spacing) for side in (1, -1)]
     edge = ~within(view, gaps.at + gaps.heading * gaps.spacing)
