@@ -33,6 +33,11 @@ def column_key(name: object) -> str:
     return re.sub(r"[(\[【][^()\[\]【】]*[)\]】]|[\W_]", "", tidy(name).casefold())
 
 
+def name_key(name: object) -> str:
+    """A field's or flight's name without case, odd spaces or full-width forms, for comparing."""
+    return " ".join(tidy(name).casefold().split())
+
+
 def tidy(given: object) -> str:
     """Text with plain digits, spaces and minus signs, as a Chinese keyboard or a word processor does not type them."""
     text = "" if given is None else str(given)

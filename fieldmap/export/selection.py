@@ -11,7 +11,7 @@ import shapely
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.layers import RESULT_KEY, Column, Layer, Rows
-from fieldmap.core.values import shorten
+from fieldmap.core.values import name_key, shorten
 from fieldmap.export.table import Table
 from fieldmap.store import schema
 from fieldmap.store.descriptions import declaration
@@ -128,12 +128,12 @@ class Selection:
         return Table(layer, len(fids), read)
 
     def _match(self, what: str, given: Sequence[str], known: Collection[str]) -> list[str]:
-        folded = {name.casefold(): name for name in known}
+        folded = {name_key(name): name for name in known}
         for name in given:
-            if name not in known and name.strip().casefold() not in folded:
+            if name not in known and name_key(name) not in folded:
                 listed = ", ".join(f"'{shorten(name)}'" for name in list(known)[:20]) or "none"
                 raise FieldmapError(f"{self.store.path} has no {what} '{shorten(name)}'. Choose from: {listed}.")
-        return [name if name in known else folded[name.strip().casefold()] for name in given]
+        return [name if name in known else folded[name_key(name)] for name in given]
 
 
 def _kind(declared: str) -> Any:

@@ -4,6 +4,7 @@ import datetime
 import json
 
 from fieldmap.core.layers import Rows
+from fieldmap.core.values import name_key
 from fieldmap.store.store import Store
 from fieldmap.store.tables import ANSWERS, CHECKS, MEASUREMENTS
 
@@ -41,4 +42,4 @@ def measurements_of(store: Store, field_id: int, season: int, variety: str | Non
 
 
 def same_variety(one: str | None, other: str | None) -> bool:
-    return bool(one and other and "".join(one.split()).casefold() == "".join(other.split()).casefold())
+    return bool(one and other and name_key(one).replace(" ", "") == name_key(other).replace(" ", ""))

@@ -10,6 +10,7 @@ import shapely
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.layers import Rows
 from fieldmap.core.units import M2_PER_HA
+from fieldmap.core.values import name_key
 from fieldmap.store.entries import now, same_variety
 from fieldmap.store.fields import StoredField, stored_fields
 from fieldmap.store.opening import reading, writing
@@ -80,7 +81,7 @@ def _row(measurement: Measurement, fields: Sequence[StoredField], varieties: Seq
             raise FieldmapError(f"No wheat field of that year has the variety '{measurement.variety}'. Check its name.")
         return row | {"field_id": None, "geometry": None}
 
-    named = [one for one in fields if one.field.name.casefold() == (measurement.field or one.field.name).casefold()]
+    named = [one for one in fields if name_key(one.field.name) == name_key(measurement.field or one.field.name)]
     if not named:
         raise FieldmapError(f"No field named '{measurement.field}' has wheat results in that year. Check its name.")
     stored = named[0] if place is None else min(named, key=lambda one: one.field.boundary.distance(place))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.core.values import column_key
+from fieldmap.core.values import column_key, name_key
 from fieldmap.crops import crop_name, get_crop
 from fieldmap.crops.base import Crop, Settings
 from fieldmap.crops.settings import VARIETY, Setting
@@ -20,16 +20,16 @@ def with_table(fields: Sequence[Field], path: Path) -> list[Field]:
     from fieldmap.core.tables import read_table
 
     table = read_table(path, {"field": ("field", "name", "名称", "地块", "地块名称", "田块")})
-    names = [name.strip().casefold() for name in table.text("field")]
-    known = {field.name.casefold() for field in fields}
+    names = [name_key(name) for name in table.text("field")]
+    known = {name_key(field.name) for field in fields}
     for row, (name, line) in enumerate(zip(names, table.lines, strict=True)):
         if name not in known or name in names[:row]:
             problem = "is listed twice" if name in known else "is not in the boundary file"
             raise FieldmapError(f"{path}, line {line}: the field '{table.text('field')[row]}' {problem}. Correct it.")
     results = []
     for field in fields:
-        if field.name.casefold() in names:
-            row = names.index(field.name.casefold())
+        if name_key(field.name) in names:
+            row = names.index(name_key(field.name))
             given = {header: column[row] for header, column in table.others.items() if column[row]}
             keys = set(map(column_key, given))
             kept = {key: value for key, value in field.attributes.items() if column_key(key) not in keys}

@@ -125,7 +125,7 @@ def test_threshed_grain_gives_the_mass_by_variety_and_zone(farm):
 
 
 def test_the_harvest_sets_the_yield(farm):
-    calibrate(farm.store, [Measurement("harvest", FIELD, harvest_t=0.001, moisture_pct=13)] * 2)
+    calibrate(farm.store, [Measurement("harvest", "东田\u3000１", harvest_t=0.001, moisture_pct=13)] * 2)
     row, mapped = summary(farm), cells(farm, "yield_map")
     assert row["yield_t"] == pytest.approx(0.002)
     assert row["yield_t_high"] == pytest.approx(0.002 * 1.03, rel=0.001)

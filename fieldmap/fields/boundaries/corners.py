@@ -9,7 +9,7 @@ import shapely
 from fieldmap.core.arrays import Points
 from fieldmap.core.coordinates import LONLAT_COLUMNS
 from fieldmap.core.tables import Table, read_table
-from fieldmap.core.values import column_key, shorten, tidy
+from fieldmap.core.values import column_key, name_key, shorten
 from fieldmap.fields.boundaries.outline import NAME_COLUMNS, Outline
 
 ORDER_COLUMNS = ("corner", "vertex", "point", "order", "点号", "拐点", "角点", "顺序", "序号")
@@ -40,7 +40,7 @@ def _rings(names: list[str], numbers: list[str], lonlat: Points) -> list[list[in
     rings: list[list[int]] = []
     latest: dict[str, list[int]] = {}
     placed = np.flatnonzero(~np.isnan(lonlat[:, 0])).tolist()
-    for key, run in itertools.groupby(placed, lambda row: " ".join(tidy(names[row]).casefold().split())):
+    for key, run in itertools.groupby(placed, lambda row: name_key(names[row])):
         rows = list(run)
         if len(rows) > 2 and len(latest.get(key, ())) > 2:
             del latest[key]  # Two whole fields with one name, and others between them.

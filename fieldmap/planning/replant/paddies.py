@@ -11,7 +11,7 @@ from affine import Affine
 from fieldmap.core.arrays import Array, Points
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.layers import Rows
-from fieldmap.core.values import shorten
+from fieldmap.core.values import name_key, shorten
 from fieldmap.crops.rice.layers import HILLS
 from fieldmap.fields.shapes import polygons_of
 from fieldmap.imagery.frame import Frame, move, move_shape
@@ -66,13 +66,13 @@ def choose_surveys(store: Store, settings: Settings) -> list[Rows]:
 
 
 def _named(store: Store, rows: list[Rows], column: str, names: Sequence[str]) -> list[Rows]:
-    known = {row[column].casefold(): row[column] for row in rows}
+    known = {name_key(row[column]): row[column] for row in rows}
     for name in names:
-        if name.strip().casefold() not in known:
+        if name_key(name) not in known:
             listed = ", ".join(list(known.values())[:20])
             raise FieldmapError(f"{store.path} has no rice {column} named '{shorten(name)}'. Give one of: {listed}.")
-    wanted = {name.strip().casefold() for name in names}
-    return [row for row in rows if not wanted or row[column].casefold() in wanted]
+    wanted = {name_key(name) for name in names}
+    return [row for row in rows if not wanted or name_key(row[column]) in wanted]
 
 
 def deadline_of(survey: Rows, settings: Settings) -> datetime.date:
