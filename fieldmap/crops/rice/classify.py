@@ -66,5 +66,6 @@ def svm_votes(features: Array, arrays: Mapping[str, Array]) -> Array:
 def drift_evidence(offsets_m: Array) -> Array:
     """The log odds that an offset adds for floating. Some rooted hills stand off the row too, which bounds it."""
     rooted_sd = max(1.4826 * float(np.median(abs(offsets_m))), 0.015)
-    near, far = (np.exp(-0.5 * (offsets_m / sd) ** 2) / sd + 1e-12 for sd in (rooted_sd, max(DRIFT_SD_M, rooted_sd)))
+    offsets_m = offsets_m.clip(-0.2, 0.2)
+    near, far = (np.exp(-0.5 * (offsets_m / sd) ** 2) / sd for sd in (rooted_sd, max(DRIFT_SD_M, rooted_sd)))
     return np.log((0.4 * near + 0.6 * far) / (0.93 * near + 0.07 * far))

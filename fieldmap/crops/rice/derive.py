@@ -15,7 +15,7 @@ from fieldmap.crops.rice.settings import LIMITS_PCT
 from fieldmap.crops.rice.stored import NO_ROW
 
 NO_ROWS = "No rows of rice were found. Check the crop, and fly within two weeks of machine transplanting."
-COARSE = "The photos are too coarse to tell floating and damaged hills. Add some from 3 to 6 m up."
+COARSE = "The photos are too coarse to tell floating and damaged hills. Add some lower ones, at 2 mm/px or finer."
 UNJUDGED = "Glare, deep water or a lack of rows left {area} m² unjudged."
 OTHER_SPACING = {
     "row_spacing": "The rows are {measured} m apart, not {given} m as given.",

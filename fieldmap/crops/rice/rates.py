@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,9 @@ class Rate:
     def of(cls, name: str, census: Census, areas_m2: Array, checked: Correction | None = None) -> "Rate":
         tally, centres = census.tally(RATES[name], checked), census.survey.grid.centres
         surface = estimate_surface(centres, areas_m2, tally, usual_sd=USUAL_SD, limits=(0, 1))
+        if checked and name != "miss":
+            gaps = census.tally(MISSING)  # the checks' error is of a share of the hills, not of the positions
+            checked = replace(checked, sd=checked.sd * (1 - gaps.total.sum() / gaps.weight.sum()))
         return cls(name, census.survey, surface, areas_m2, checked)
 
     @property

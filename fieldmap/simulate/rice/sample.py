@@ -54,7 +54,7 @@ def write_sample(flights: Path, fields: Path) -> None:
     bunds = tuple(side.buffer(0.33, cap_style="square") for side in sides)
     paddy = Paddy(stand, both.buffer(4), CONDITIONS, bunds)
     low = [View(LENS, Attitude(3.0 * number, -90), *spot, LOW_M) for number, spot in enumerate(LOW_SPOTS)]
-    Drone(start=FLOWN, quality=80).fly(flights / "rice", strips(both, LENS, HIGH_M, 0.2) + low, paddy.photograph)
+    Drone(start=FLOWN, quality=72).fly(flights / "rice", strips(both, LENS, HIGH_M, 0.2) + low, paddy.photograph)
 
 
 def _planted(paddy: shapely.Polygon, machine: Transplanter, rng: np.random.Generator) -> Stand:
