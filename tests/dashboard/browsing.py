@@ -82,7 +82,7 @@ class Visitor:
         expect(self.page.locator("td[role=gridcell]", has_text=text).first).to_be_attached()
 
     def go(self, title):
-        self.page.get_by_test_id("stTopNavLink").filter(has=self.page.get_by_text(title, exact=True)).click()
+        self.page.locator("a:visible", has=self.page.get_by_text(title, exact=True)).first.click()
 
     def press(self, name):
         self.page.locator("button:visible", has=self.page.get_by_text(name, exact=True)).first.click()

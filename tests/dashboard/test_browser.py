@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from playwright.sync_api import expect
 
+from fieldmap.core.language import translate
 from fieldmap.dashboard.farm import open_farm
 from fieldmap.dashboard.pages.shell import PAGES
 from fieldmap.survey.edits import rename_field
@@ -18,10 +19,13 @@ def test_every_page_fits_a_phone_in_chinese_and_shows_names_as_text(farm, visit)
     rename_field(farm, 1, AWKWARD)
     result = open_farm(farm).season("wheat", 2026)[0]
     visitor = visit(width=380, locale="zh-CN")
-    for page in PAGES:
-        visitor.open("" if page == "farm" else page)
-        main = visitor.page.get_by_test_id("stMain")
-        assert re.search("[一-鿿]", main.locator(".fm-title").inner_text())
+    main, title = visitor.open("survey").page.get_by_test_id("stMain"), "新建调查"
+    for page, (name, _) in PAGES.items():
+        visitor.go(translate(name, "zh"))
+        expect(main.locator(".fm-title").first).not_to_have_text(title)
+        visitor.wait()
+        title = main.locator(".fm-title").inner_text()
+        assert re.search("[一-鿿]", title)
         assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
         if page == "farm":
             expect(visitor.frame.locator(".fm-tag").first).to_have_text(AWKWARD)

@@ -12,7 +12,9 @@ from playwright.sync_api import expect
 from fieldmap.core import palettes
 from fieldmap.dashboard.farm import open_farm
 from fieldmap.planning.replant import read_plan
-from fieldmap.store.opening import reading
+from fieldmap.store.opening import reading, writing
+from tests.export.farm import add_flight
+from tests.export.farm import field as make_field
 
 
 def download(visitor, button, folder):
@@ -57,13 +59,23 @@ def test_a_manager_finds_the_weak_spot_sees_its_photo_and_corrects_the_ear_mass(
     visitor.press("Seasons")
     visitor.see("It takes two results")
 
-    visitor.go("Farm")
-    visitor.select("Crop and season", "Maize 2026")
+
+def test_a_manager_follows_maize_through_a_season(farm, visit):
+    with writing(farm) as store:
+        for day in ("2025-07-01", "2025-07-08"):
+            add_flight(store, f"Flown {day}", day, "maize", [make_field("Dry corner", 90)])
+    visitor = visit().open()
+    visitor.select("Crop and season", "Maize 2025")
     expect(visitor.card("Leaf lag")).to_contain_text("Unverified")
     visitor.go("Field")
     visitor.see("Leaves per plant through the season")
     visitor.press("Drought stress")
     visitor.wait_for_map("column=stress")
+    assert len(visitor.colours_on_map([palettes.BLUE, palettes.YELLOW, palettes.VERMILION])) == 3
+    visitor.go("Compare")
+    visitor.press("Flights")
+    expect(visitor.page.get_by_test_id("stVegaLiteChart")).to_have_count(2)
+    expect(visitor.page.locator("iframe[title*=st_folium]")).to_have_count(2)
 
 
 def test_a_planner_sees_who_fails_plans_the_crews_prints_and_ticks_off(farm, visit, tmp_path):
@@ -78,6 +90,12 @@ def test_a_planner_sees_who_fails_plans_the_crews_prints_and_ticks_off(farm, vis
     visitor.wait_for_map("column=state")
     assert visitor.colours_on_map([palettes.VERMILION])
 
+    visitor.click_map(gap.x, gap.y)
+    visitor.see("How it varies")
+    visitor.click_map(gap.x, gap.y)
+    expect(visitor.page.locator("tr", has_text="Missing hills").first).to_contain_text("%")
+
+    visitor.go("Replanting")
     visitor.press("2. Crews")
     visitor.type("People in a crew", "3")
     visitor.press("Make the plan")

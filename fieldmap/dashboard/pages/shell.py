@@ -58,6 +58,10 @@ def show(site: Site) -> None:
     if st.query_params.to_dict() != kept:
         st.query_params.from_dict(kept)
     _preferences()
+    # On a phone Streamlit puts the pages in a drawer, which stays open over the page. The style sheet shows these.
+    with st.container(key="phone_pages", horizontal=True, gap="xxsmall"):
+        for page in pages.values():
+            st.page_link(page)
     current.run()
 
 

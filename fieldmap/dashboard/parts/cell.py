@@ -9,7 +9,7 @@ import streamlit as st
 from fieldmap import crops
 from fieldmap.core import figures
 from fieldmap.core.figures import Row
-from fieldmap.core.layers import MEASURED, Layer
+from fieldmap.core.layers import MEASURED, RESULT_KEY, Layer
 from fieldmap.dashboard.farm import Farm
 from fieldmap.dashboard.parts.maps import Event, show_legend
 from fieldmap.dashboard.parts.words import facts, locale, t, write
@@ -64,10 +64,10 @@ def _facts(layer: Layer, row: Row) -> Iterator[tuple[str, str]]:
         value = row[theme.column]
         named = theme.categories and value
         yield t(theme.title), t(value) if named else figures.format_figure(row, theme.column, theme.unit, *locale())
-    for column in layer.columns[3:]:
-        if column.kind == "INTEGER" and row[column.name] is not None:
-            yield figures.label(column, locale()[0]), str(row[column.name])
     if MEASURED in layer.columns:
+        for column in layer.columns:
+            if column.kind == "INTEGER" and column not in RESULT_KEY and row[column.name] is not None:
+                yield figures.label(column, locale()[0]), str(row[column.name])
         yield t("Source"), t("Photographed") if row[MEASURED.name] else t("Interpolated")
 
 

@@ -98,8 +98,8 @@ window.fieldmap = (() => {
       const box = L.bounds(at.subtract(half), at.add(half));
       if (taken.some((other) => other.overlaps(box))) continue;
       taken.push(box);
-      const options = { permanent: true, direction: "center", className: "fm-tag" };
-      tags.addLayer(L.tooltip(options).setLatLng(tagAt).setContent(element("span", tag)));
+      const icon = L.divIcon({ html: element("span", tag), iconSize: [0, 0], className: "fm-tag" });
+      tags.addLayer(L.marker(tagAt, { icon, interactive: false, keyboard: false }));
     }
   }
 

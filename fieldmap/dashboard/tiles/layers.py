@@ -28,7 +28,7 @@ _HATCH = np.add.outer(np.arange(SIZE), np.arange(SIZE)) % 8 == 0
 def draw_layer(farm: Farm, results: Sequence[Row], layer: Layer, theme: Theme, tile: Tile) -> Pixels:
     image = tile.blank()
     palette = np.array([ImageColor.getcolor(colour, "RGBA") for colour in (*theme.colours, NO_VALUE)], np.uint8)
-    shown = shapely.intersects(tile.box(LARGEST_DOT_PX), [result["geometry"] for result in results])
+    shown = shapely.intersects(tile.box(LARGEST_DOT_PX + 3), [result["geometry"] for result in results])
     for result in itertools.compress(results, shown):
         features = Features.of(farm, layer.name, result)
         if not len(features.lonlat()):
@@ -64,7 +64,7 @@ def _contrasting(pixels: Array) -> Array:
 def _draw_points(image: Pixels, features: Features, theme: Theme, palette: Array, tile: Tile) -> None:
     lonlat = features.lonlat()
     radius_px = float(np.clip(2 ** (tile.zoom - zoom_for(DOT_M, lonlat[0, 1])), 1, LARGEST_DOT_PX))
-    west, south, east, north = tile.box(radius_px + 1).bounds
+    west, south, east, north = tile.box(radius_px + 3).bounds
     near = np.flatnonzero(((lonlat >= [west, south]) & (lonlat <= [east, north])).all(axis=1))
     classes = features.classes(theme)[near]
     # The commonest class goes first, so that rare faults stay on top. One dot a pixel is enough.
@@ -74,3 +74,4 @@ def _draw_points(image: Pixels, features: Features, theme: Theme, palette: Array
             cv2.circle(image, centre, round(radius_px), palette[kind].tolist(), cv2.FILLED)
             if radius_px >= 3:
                 cv2.circle(image, centre, round(radius_px), (30, 30, 30, 255), 1, cv2.LINE_AA)
+                cv2.circle(image, centre, round(radius_px) + 1, (255, 255, 255, 255), 1, cv2.LINE_AA)
