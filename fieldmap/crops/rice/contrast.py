@@ -17,7 +17,7 @@ GROUND_PX, BLOCK_PX = 25, 160
 HILL_SIGMA_PX, SURROUND_SIGMA_PX = 1.3, 4.5
 LEAST_DEVIATION = 0.002
 """A tenth of a grey level or so. It keeps JPEG blocks on smooth water from passing for hills."""
-_MIX = np.float32([[-1, 2, -1], [1 / 3, 1 / 3, 1 / 3], [-1, 0, 1]])
+_MIX = np.array([[-1, 2, -1], [1 / 3, 1 / 3, 1 / 3], [-1, 0, 1]])
 
 
 @dataclass(frozen=True)
@@ -51,19 +51,36 @@ def measure_contrast(image: Pixels, gsd_mm: float) -> Contrast:
     small = resample(image, gsd_mm / GSD_MM)
     size = small.shape[1::-1]
     seen = cv2.erode(cv2.bitwise_not(cv2.inRange(small, (0, 0, 0), (0, 0, 0))), np.ones((3, 3), np.uint8))
-    channels = cv2.transform(cv2.copyTo(small, seen).astype(np.float32), _MIX)
-    ground = _surroundings(channels) / (_surroundings(seen.astype(np.float32) / 255)[..., None] + 1e-4)
-    gain = cv2.resize(1 / np.maximum(ground[..., 1], 25), size) * (seen > 0)
-    green, bright, red = (part * gain for part in cv2.split(channels - cv2.resize(ground, size)))
-    band = cv2.GaussianBlur(green, (0, 0), HILL_SIGMA_PX) - cv2.GaussianBlur(green, (19, 19), SURROUND_SIGMA_PX)
-    deviation = cv2.resize(_deviations(band, seen), size)
-    layers = [green / (6 * deviation), bright * np.float32(12), red / (12 * deviation)]
-    picture = cv2.merge([cv2.convertScaleAbs(layer / (abs(layer) + 3), alpha=127, beta=128) for layer in layers])
-    return Contrast(picture, band, deviation, ground, seen > 0, np.divide(image.shape[1::-1], size) * gsd_mm / 1000)
+    small = cv2.copyTo(small, seen)
+    ground = cv2.transform(_surroundings(small), _MIX) / (_surroundings(seen)[..., None] / 255 + 1e-4)
+    gain = cv2.resize(1 / np.maximum(ground[..., 1], 25), size)
+    gain[seen == 0] = 0
+    colours, spare = cv2.split(small), np.empty_like(gain)
+
+    # A photo gives millions of pixels, and fresh memory costs more than the sums, so buffers are used again.
+    def stand_out(index: int, layer: Array | None = None) -> Array:
+        blue, green, red = _MIX[index]
+        layer = cv2.addWeighted(colours[0], blue, colours[1], green, 0, layer, cv2.CV_32F)
+        cv2.addWeighted(layer, 1, colours[2], red, 0, layer, cv2.CV_32F)
+        layer -= cv2.resize(ground[..., index].copy(), size, spare)
+        layer *= gain
+        return layer
+
+    layer = stand_out(0)
+    band = cv2.GaussianBlur(layer, (0, 0), HILL_SIGMA_PX)
+    band -= cv2.GaussianBlur(layer, (19, 19), SURROUND_SIGMA_PX, spare)
+    deviation, planes = cv2.resize(_deviations(band, seen), size), []
+    for index, (unit, half_way) in enumerate(((deviation, 18), (1, 0.25), (deviation, 36))):
+        layer = stand_out(index, layer) if index else layer
+        layer /= unit
+        layer /= np.add(np.abs(layer, spare), half_way, spare)
+        planes.append(cv2.convertScaleAbs(layer, alpha=127, beta=128))
+    pixel_m = np.divide(image.shape[1::-1], size) * gsd_mm / 1000
+    return Contrast(cv2.merge(planes), band, deviation, ground, seen > 0, pixel_m)
 
 
-def _surroundings(layer: Array) -> Array:
-    return cv2.blur(cv2.blur(resample(layer, 0.25), (GROUND_PX // 4 + 1,) * 2), (5, 5))
+def _surroundings(image: Array) -> Array:
+    return cv2.blur(cv2.blur(resample(image, 0.25).astype(np.float32), (GROUND_PX // 4 + 1,) * 2), (5, 5))
 
 
 def _deviations(band: Array, seen: Array) -> Array:

@@ -21,8 +21,8 @@ APART_M = 0.07
 DEVIATIONS = 4.5
 """A band-pass peak this far above the ground's noise is as likely a hill as not."""
 FAINTEST = 0.17
-SPECK = (0.08, 0.24)
-"""Of its neighbours' greenness: with the first a find is a speck, and from the second nothing speaks against it."""
+SPECK = (0.08, 0.2, 0.35)
+"""Of its neighbours' greenness: with these a find is a speck, a hill only if it fills a gap, and beyond doubt."""
 SMALLEST_M2 = 0.00015
 
 
@@ -104,4 +104,4 @@ def _against_neighbours(found: Candidates, contrast: Contrast) -> Candidates:
         return found
     near = KDTree(found.xy[likely]).query(found.xy, min(12, likely.sum()))[1]
     usual = np.maximum(np.median(strength[likely][near], axis=1), 0.5 * np.median(strength[likely]))
-    return Candidates(found.xy, found.score * np.interp(strength / usual.clip(1e-6), SPECK, (0, 1)))
+    return Candidates(found.xy, found.score * np.interp(strength / usual.clip(1e-6), SPECK, (0, 0.45, 1)))

@@ -11,7 +11,7 @@ JOIN_MM = 12
 
 def segment(image: Pixels, gsd_mm: float) -> Array:
     """Otsu's threshold on excess green, closed so that each hill is one piece. Pure black counts as not seen."""
-    green = cv2.GaussianBlur(cv2.transform(image, np.float32([[-1, 2, -1, 64]])), (3, 3), 0)
+    green = cv2.GaussianBlur(cv2.transform(image, np.array([[-1.0, 2, -1, 64]])), (3, 3), 0)
     seen = image[::2, ::2, 1] > 0
     if not seen.any():
         return np.zeros_like(green)

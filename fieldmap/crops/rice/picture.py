@@ -104,7 +104,7 @@ def _settle(found: Candidates, view: shapely.Geometry, given: Spacing) -> tuple[
         offsets_m[likely] = layout.lattice.offset
         kept[likely[layout.misfits() & (found.score[likely] < SURE)]] = False
         distance, nearest = KDTree(found.xy[faint]).query(as_points(layout.gaps.at))
-        kept[faint[nearest[distance < 0.3 * layout.gaps.spacing]]] = True
+        kept[faint[nearest[distance < 0.36 * layout.gaps.spacing]]] = True
     return found[kept], offsets_m[kept]
 
 

@@ -35,7 +35,7 @@ def paint_ground(
     light -= slope * np.float32((0.05 + 0.25 * conditions.shadow) / gsd_mm)
     light += rng.uniform(0.003, 0.04) * (0.3 + rough) * (noise(3) + noise(11))
     warmth = rng.uniform(0.005, 0.03) * (noise(350) + 0.5 * noise(50) + 0.3 * noise(12))
-    image = cv2.merge([light * (1 - warmth), light, light * (1 + 0.6 * warmth)]) * np.float32(conditions.soil)
+    image = cv2.merge([light * (1 - warmth), light, light * (1 + 0.6 * warmth)]) * np.array(conditions.soil, np.float32)
 
     if conditions.algae:
         film = noise(rng.uniform(150, 600)) + 0.5 * noise(70) + 0.35 * noise(20) + 2.2 * conditions.algae - 1.8
@@ -50,7 +50,7 @@ def paint_ground(
 
 def paint_bund(shape: tuple[int, int], gsd_mm: float, conditions: Conditions, rng: np.random.Generator) -> Pixels:
     fine, tufts, swards = (mottle(shape, size_mm / gsd_mm, rng) for size_mm in (7, rng.uniform(25, 70), 400))
-    image = np.tile(np.float32(conditions.soil) * rng.uniform(0.9, 1.35), (*shape, 1))
+    image = np.tile(np.array(conditions.soil, np.float32) * rng.uniform(0.9, 1.35), (*shape, 1))
     grass = (0.5 * swards + 0.4 * tufts + 0.4 * fine + rng.uniform(0, 1.2)).clip(0, 1)
     _cover(image, np.multiply(conditions.leaf, rng.uniform(0.55, 0.9)), grass)
     return cv2.convertScaleAbs(image * (1 + 0.13 * fine + 0.07 * tufts).clip(0)[..., None])

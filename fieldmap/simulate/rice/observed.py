@@ -26,7 +26,7 @@ def observe(setup: Setup, rng: np.random.Generator) -> Trial:
             [(mean * np.exp(spread * waves(points))).clip(0, 0.3) for waves, mean, spread in patterns]
         )
 
-    grid = (np.indices(HILLS).reshape(2, -1).T + 0.5) * SPACING_M
+    grid = (np.indices(HILLS.tolist()).reshape(2, -1).T + 0.5) * SPACING_M
     points = np.vstack([grid + share.bounds[:2] for share in shares])
     drawn = (rng.random((len(points), 1)) > chances(points).cumsum(axis=1)).sum(axis=1)
     states = np.array([*RATES.values(), QUALIFIED])[drawn]

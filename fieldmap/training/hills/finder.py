@@ -55,7 +55,7 @@ def train_finder(folder: Path, closeups: Sequence[Closeup], steps: int, checkpoi
     views = [view for seed in range(max(4, steps // 4)) for view in _views(closeups, np.random.default_rng([1, seed]))]
 
     def batch_loss(network: Finder, rng: np.random.Generator) -> Tensor:
-        turned = [_turned(*views[index], rng) for index in rng.integers(len(views), size=BATCH)]
+        turned = [_turned(views[index], rng) for index in rng.integers(len(views), size=BATCH)]
         output = network(as_input([picture for picture, _ in turned])).float()
         shift = torch.from_numpy(np.stack([_shifts(hills) for _, hills in turned])).to(device())
         distance = shift.norm(dim=1)
@@ -102,11 +102,12 @@ def _seen(scene: Scene, rng: np.random.Generator) -> tuple[Array, Points] | None
     return contrast.picture, hills_m * 1000 / GSD_MM
 
 
-def _turned(picture: Array, hills: Points, rng: np.random.Generator) -> tuple[Array, Points]:
+def _turned(view: tuple[Array, Points], rng: np.random.Generator) -> tuple[Array, Points]:
+    picture, hills = view
     if rng.random() < 0.5:
         picture, hills = picture.transpose(1, 0, 2), hills[:, ::-1]
     flips = rng.random(2) < 0.5
-    return np.flip(picture, np.flatnonzero(flips[::-1]).tolist()), np.where(flips, SIDE_PX - hills, hills)
+    return np.flip(picture, tuple(np.flatnonzero(flips[::-1]))), np.where(flips, SIDE_PX - hills, hills)
 
 
 def _shifts(hills: Points) -> Array:

@@ -73,9 +73,9 @@ def draw_scene(
     area = shapely.box(0, 0, side_m, side_m)
     real_hills, real_ground = (rng.random(2) < [0.3, 0.25]) & bool(closeups)
     if real_ground:
-        ground = resample(closeups[rng.integers(len(closeups))].ground, GSD_MM / gsd_mm * rng.uniform(0.7, 1.1))
+        ground = resample(closeups[int(rng.integers(len(closeups)))].ground, GSD_MM / gsd_mm * rng.uniform(0.7, 1.1))
         side_px = round(1000 * side_m / gsd_mm)
-        tiled = cv2.copyMakeBorder(np.rot90(ground, rng.integers(4)), 0, side_px, 0, side_px, cv2.BORDER_REFLECT)
+        tiled = cv2.copyMakeBorder(np.rot90(ground, int(rng.integers(4))), 0, side_px, 0, side_px, cv2.BORDER_REFLECT)
         canvas = Canvas.of(tiled[:side_px, :side_px].copy(), 0, side_m, gsd_mm)
         conditions = replace(conditions, soil=cv2.mean(ground)[:3])
     else:

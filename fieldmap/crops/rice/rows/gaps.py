@@ -103,7 +103,8 @@ def _taken(lattice: Lattice, gaps: Gaps, hills: float, crossing_rows: float) -> 
     near, ahead, aside = _around(lattice, gaps, 4)
     here = (ahead / hills) ** 2 + (aside / np.where(lattice.stray[near], 0.25, 0.45)) ** 2 < 1
     crossing = ~aligned(gaps.heading[:, None], lattice.heading[near])
-    return (here | crossing & (abs(lattice.at[near] - gaps.at[:, None]) < crossing_rows * lattice.row_spacing)).any(1)
+    close = abs(lattice.at[near] - gaps.at[:, None]) < crossing_rows * lattice.row_spacing
+    return np.asarray((here | crossing & close).any(axis=1))
 
 
 def _on_join(lattice: Lattice, gaps: Gaps) -> Array:
