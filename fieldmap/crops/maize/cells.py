@@ -14,8 +14,10 @@ from fieldmap.fields.grid import Grid
 from fieldmap.stats.surface import Surface, Tally, estimate_surface
 
 POOLED_M = 2.0
-"""One plant's count errs by as much as drought changes it, so smaller cells are pooled with their neighbours."""
+"""Smaller cells are pooled with their neighbours: they hold too few plants, and one row or two by chance."""
 FEWEST_PLANTS = 5
+MOST_CLOSED = 0.2
+"""With more of the canopy closed than this, what is left open is the field's weak part, and does not stand for it."""
 USUAL_LEAVES_SD, USUAL_STAND_VARIATION = 0.4, 0.12
 """Between the photos of one field."""
 
@@ -30,14 +32,14 @@ class Cells:
     plant_sd: float
     """Between neighbouring plants, counting error included."""
     closed: Array
-    closed_share: float
-    """Of the ground that was photographed."""
+    mostly_open: bool
     reference: tuple[float, int]
     """The sum of leaves and the number of plants in the reference area."""
 
     @property
-    def mean_sd(self) -> float:
-        return float(np.hypot(self.leaves.mean_sd, self.plant_sd / np.sqrt(max(self.leaves.weight.sum(), 1))))
+    def chance_sd(self) -> float:
+        """Of the mean over all the plants that were counted."""
+        return self.plant_sd / max(self.leaves.weight.sum(), 1) ** 0.5
 
 
 def count_cells(survey: FieldSurvey) -> Cells:
@@ -63,7 +65,7 @@ def count_cells(survey: FieldSurvey) -> Cells:
     within = tallies["squares"].total.sum() - (sums**2 / plants.total.clip(1)).sum()
     # A few imagined plants of the usual spread keep a nearly bare field's error sensible.
     plant_sd = float(np.sqrt((within + 4 * 0.7**2) / ((plants.total - 1).clip(0).sum() + 4)))
-    pooled_leaves, pooled_plants = (_pooled(grid, amount) for amount in (leaves.total, leaves.weight))
+    pooled_leaves, pooled_plants = (pooled(grid, amount) for amount in (leaves.total, leaves.weight))
     enough = pooled_plants > FEWEST_PLANTS - 0.5
     own = np.where(enough, pooled_leaves / pooled_plants.clip(1), np.nan)
     sd = np.hypot(leaves.sd, plant_sd / np.sqrt(pooled_plants.clip(1)) * stand.measured)
@@ -71,11 +73,11 @@ def count_cells(survey: FieldSurvey) -> Cells:
     value = np.where(stand.measured, own, np.where(closed, np.nan, leaves.value))
 
     unjudged_m2 = sum(sighting.unjudged_m2 for sighting in survey.sightings)
-    closed_share = unjudged_m2 / max(unjudged_m2 + plants.area_m2.sum(), 1e-9)
-    return Cells(stand, leaves, value, sd, plant_sd, closed, closed_share, (in_reference[0], int(in_reference[1])))
+    mostly_open = unjudged_m2 <= MOST_CLOSED * (unjudged_m2 + plants.area_m2.sum())
+    return Cells(stand, leaves, value, sd, plant_sd, closed, mostly_open, (in_reference[0], int(in_reference[1])))
 
 
-def _pooled(grid: Grid, amount: Array) -> Array:
+def pooled(grid: Grid, amount: Array) -> Array:
     """For each cell, the sum over the smallest square of cells around it that is `POOLED_M` wide."""
     size = int(np.ceil(POOLED_M / grid.cell_m - 1e-6)) // 2 * 2 + 1
     place = np.floor(grid.centres / grid.cell_m).astype(int)

@@ -10,6 +10,7 @@ from fieldmap.crops.maize import settings
 from fieldmap.crops.maize.canopy import closed_blocks
 from fieldmap.crops.maize.derive import derive
 from fieldmap.crops.maize.detect import find_plants
+from fieldmap.crops.review import Figure, Review
 from fieldmap.fields.shapes import polygons_of
 from fieldmap.imagery.frame import move_shape
 from fieldmap.imagery.patch import Needs, Patch
@@ -40,4 +41,12 @@ def observe(patch: Patch, share: shapely.Geometry, plots: Sequence[Plot], model:
     return Observed(arrays, judged if len(blocks) else None)
 
 
-CROP = Crop("maize", "plants", settings.SETTINGS, needs, observe, derive, settings.check)
+REVIEW = Review(
+    "counts",
+    "Mark each maize plant whose middle is inside the frame, and correct its number to the leaves that you can see.",
+    size_m=(1.2, 0.7),
+    marks=lambda arrays: (arrays["xy"], arrays["leaves"].round().astype(int)),
+    amounts=lambda leaves: {"plants": np.ones(len(leaves)), "leaves": leaves},
+    figures={"leaves": Figure("leaves", "plants", proportional=False), "plants_m2": Figure("plants")},
+)
+CROP = Crop("maize", "plants", settings.SETTINGS, needs, observe, derive, settings.check, REVIEW)

@@ -48,7 +48,7 @@ def expected_leaves(survey: FieldSurvey, cells: Cells) -> Expected:
             return Expected(*_from_thermal_time(survey), THERMAL, tuple(notes))
         except FieldmapError as error:  # a table kept from an earlier flight may end too soon, and the counts stand
             notes.append(str(error))
-    return Expected(*_from_best_part(cells), BEST, (*notes, RELATIVE) if notes else (RELATIVE, ADVICE))
+    return Expected(*best_part(cells), BEST, (*notes, RELATIVE) if notes else (RELATIVE, ADVICE))
 
 
 def _from_thermal_time(survey: FieldSurvey) -> tuple[float, float]:
@@ -65,7 +65,7 @@ def _from_thermal_time(survey: FieldSurvey) -> tuple[float, float]:
     return float(likely), math.hypot((more - fewer) / 2, HIDDEN_SD)
 
 
-def _from_best_part(cells: Cells) -> tuple[float, float]:
+def best_part(cells: Cells) -> tuple[float, float]:
     """The best cells are partly the luckiest, so their lead is cut to the share that counting error cannot explain."""
     counted = cells.stand.measured & np.isfinite(cells.value)
     if not counted.any():
@@ -74,4 +74,4 @@ def _from_best_part(cells: Cells) -> tuple[float, float]:
     middle = float(np.median(values))
     lead = float(np.quantile(values, BEST_QUANTILE)) - middle
     by_chance = 0.84 * math.sqrt(noise)  # that quantile of a normal error
-    return middle + math.sqrt(max(lead**2 - by_chance**2, 0)), math.hypot(cells.mean_sd, PLACE_SD)
+    return middle + math.sqrt(max(lead**2 - by_chance**2, 0)), math.hypot(cells.chance_sd, PLACE_SD)

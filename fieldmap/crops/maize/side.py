@@ -12,6 +12,9 @@ from fieldmap.crops.maize.framing import frame_plant
 from fieldmap.models.model import Model
 from fieldmap.models.tiles import peaks
 
+Outputs = list[list[Array]]
+"""At each of the card's sizes, the network's outputs for the plant and its mirror image."""
+
 
 def count_side_view(image: Pixels, model: Model) -> float:
     """Raises `UnusableImage` if the photo shows no plant that can be counted."""
@@ -25,31 +28,37 @@ def half_width(leaves: float, model: Model) -> float:
     return model.card["half_width_per_root_leaf"] * leaves**0.5
 
 
-def look(image: Pixels, model: Model) -> list[Array]:
-    """The network's outputs for the plant and its mirror image."""
-    cut = frame_plant(image).cut(image, model.card["size_px"])
-    return model.network()(np.stack([cut, cut[:, ::-1]]))
+def look(image: Pixels, model: Model) -> Outputs:
+    framing = frame_plant(image)
+    cuts = (framing.cut(image, size_px) for size_px in model.card["sizes_px"])
+    return [model.network()(np.stack([cut, cut[:, ::-1]])) for cut in cuts]
 
 
-def count_tips(logits: Array, threshold: float) -> float:
-    return float(np.mean([len(peaks(view, logit(threshold))[0]) for view in logits]))
+def pooled(outputs: Outputs) -> list[Array]:
+    """What the count is regressed from: fine features of the whole plant, then fine and deep ones by height."""
+    fine, deep = (np.mean([sized[index] for sized in outputs], (0, 1), float) for index in (1, 2))
+    return [fine.mean(1), fine.ravel(), deep.ravel()]
 
 
-def _regressed(outputs: list[Array], model: Model) -> float:
+def count_tips(outputs: Outputs, threshold: float) -> float:
+    return float(np.mean([len(peaks(view, logit(threshold))[0]) for sized in outputs for view in sized[0]]))
+
+
+def _regressed(outputs: Outputs, model: Model) -> float:
     head = model.arrays("head")
-    return float(outputs[0].mean(0) @ head["weights"] + head["bias"])
+    return float(np.concatenate(pooled(outputs)) @ head["weights"] + head["bias"])
 
 
-def _from_tips(outputs: list[Array], model: Model) -> float:
+def _from_tips(outputs: Outputs, model: Model) -> float:
     """Some tips are always hidden, so a line takes the tips seen to leaves."""
-    return float(np.polyval(model.card["tips_to_leaves"], count_tips(outputs[1], model.card["tip_threshold"])))
+    return float(np.polyval(model.card["tips_to_leaves"], count_tips(outputs, model.card["tip_threshold"])))
 
 
-def _from_forest(outputs: list[Array], model: Model) -> float:
-    return float(forest_mean(fisher_vectors(outputs, model.arrays("mixtures")), model.arrays("forest")).mean())
+def _from_forest(outputs: Outputs, model: Model) -> float:
+    return float(forest_mean(fisher_vectors(outputs[0], model.arrays("mixtures")), model.arrays("forest")).mean())
 
 
-METHODS: dict[str, Callable[[list[Array], Model], float]] = {
+METHODS: dict[str, Callable[[Outputs, Model], float]] = {
     "regression": _regressed,
     "tips": _from_tips,
     "leafnet": _from_forest,

@@ -26,8 +26,8 @@ def slopes(days: Sequence[float], values: Sequence[Array], sds: Sequence[Array])
 def classify(lags: Sequence[tuple[Array, Array]], *, can_clear: bool = True) -> Array:
     """none, mild, severe or None, from a lag and its standard error. Nothing is classed on its estimate alone.
 
-    Further lags, such as that gained over the season, are evidence too: a flattened growth line is stress even in a
-    crop that began ahead.
+    Further lags are evidence too. By the lag gained over a season, a flattened growth line is stress even in a crop
+    that began ahead.
     """
 
     def reaches(estimate: float, surely: float) -> Array:

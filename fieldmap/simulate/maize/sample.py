@@ -45,7 +45,7 @@ def weather() -> list[tuple[datetime.date, float, float]]:
 
 def sample_stand() -> Stand:
     warmth = sum((low + high) / 2 - BASE_C for date, low, high in weather() if SOWN <= date < FLOWN.date())
-    conditions = Conditions(stage=leaf_stage(warmth)[0], heading_deg=88, breadth=1.15, roughness=0.45)
+    conditions = Conditions(stage=leaf_stage(warmth)[0], heading_deg=88, breadth=1.15, roughness=0.35)
     return sow(FIELD.buffer(4).bounds, conditions, np.random.default_rng(0), true_lag)
 
 
@@ -69,7 +69,7 @@ def fly_over(stand: Stand, area: shapely.Geometry, folder: Path, drone: Drone, o
 
 def write_sample(flights: Path, fields: Path) -> None:
     """Write the photos to `flights`/maize, and maize.geojson and maize-weather.csv to `fields`."""
-    fly_over(sample_stand(), FIELD, flights / "maize", Drone(start=FLOWN, quality=62), overlap=0.3)
+    fly_over(sample_stand(), FIELD, flights / "maize", Drone(start=FLOWN, quality=48), overlap=0.3)
     write_csv(
         fields / "maize-weather.csv", ["date", "tmin", "tmax", "source"], [(*day, "simulated") for day in weather()]
     )

@@ -1,4 +1,5 @@
 import datetime
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,9 +13,10 @@ from fieldmap.crops.maize.derive import derive
 from fieldmap.crops.maize.layers import DROUGHT, SUMMARY
 from fieldmap.fields.grid import Grid
 from fieldmap.simulate.drone import FARM
+from fieldmap.stats.correction import Correction
 
 CARD = {
-    "errors": {"leaves_sd": 0.1, "density_sd": 0.02},
+    "errors": {"leaves_sd": 0.1, "density_sd": 0.02, "variance_per_plant": 0.05},
     "visible_by_stage": {"stage": [2, 6, 8, 10], "leaves": [2, 5, 6, 6.5]},
 }
 DAY = datetime.date(2026, 7, 1)
@@ -136,6 +138,15 @@ def test_a_flat_growth_line_is_stress_in_a_crop_that_began_ahead():
     assert rows["leaf_rate"][x > 16].mean() == pytest.approx(0.5 / 8, abs=0.02)
     assert rows["lag_gained"][x > 16].mean() == pytest.approx(1.5, abs=0.15)
     assert set(alone["stress"][x > 16]) == {"none"} and set(rows["stress"][x > 16]) <= {"mild", "severe"}
+
+
+@pytest.mark.parametrize("settings", [THERMAL, {}])
+def test_checks_correct_the_figures_and_lift_the_mark(settings):
+    checks = {"leaves": Correction(1, 1, 0.05, 4, 25), "plants_m2": Correction(0.9, 0, 0.1, 8, 25)}
+    derived = derive(replace(survey(lambda x: 4.0, settings), corrections=checks))
+    figures = [derived.summary[name] for name in ("leaves", "leaf_lag", "plants_m2")]
+    assert figures == pytest.approx([5, 0, 7.2], abs=0.1) and not derived.summary["unverified"]
+    assert cells_of(derived)[0]["leaves"].mean() == pytest.approx(5) and "model" not in derived.budgets["leaves"]
 
 
 def test_no_cell_is_cleared_once_the_count_levels_off():

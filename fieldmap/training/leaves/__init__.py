@@ -1,0 +1,1 @@
+"""Training the leaf counters for side views of one plant."""
