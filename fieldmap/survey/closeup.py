@@ -116,7 +116,7 @@ def _mark(image: Pixels, canvas: Canvas, arrays: dict[str, Array], area: shapely
             numbers = [f"{value:.0f}" for value in values]
     radius = int(np.clip(0.3 * (area.area * 1e6 / max(len(centres), 1)) ** 0.5 / canvas.gsd_mm, 5, 22))
     for (x, y), colour, number in zip(centres, colours, numbers, strict=True):
-        cv2.circle(image, (x, y), radius, ImageColor.getrgb(colour)[::-1], 1 + radius // 10, cv2.LINE_AA)
+        cv2.circle(image, (x, y), radius, ImageColor.getrgb(colour)[::-1], 2 + radius // 20, cv2.LINE_AA)
         cv2.putText(
             image, number, (x + radius, y - radius), cv2.FONT_HERSHEY_SIMPLEX, 0.9, (255, 255, 255), 2, cv2.LINE_AA
         )

@@ -49,8 +49,9 @@ def sample_fields():
     return samples_folder() / "sample_fields" / "wheat.geojson"
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def chromium():
+    """Not kept for longer: while Playwright runs, no other test can start an event loop."""
     with sync_playwright() as playwright:
         yield launch(playwright)
 

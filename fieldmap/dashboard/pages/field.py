@@ -51,9 +51,10 @@ def _map_and_cell(farm: Farm, result: Row) -> None:
         for row in rows.values():
             scene.add(row["geometry"], color="#ffffff", weight=5)
             scene.add(row["geometry"], weight=2)
+        with st.container(gap="xxsmall"):
+            for layer, theme in legends:
+                show_legend(theme, layer)
         show_map(scene, "field_map", clicked)
-        for layer, theme in legends:
-            show_legend(theme, layer)
     with right:
         if click and rows:
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -82,6 +83,8 @@ def _curves(farm: Farm, result: Row) -> None:
         if f"{figure.column}_expected" in result and any(figure.is_in(row) for row in season):
             write(t("{figure} through the season", figure=t(figure.title)), "heading")
             charts.curve(season, figure)
+            if len(season) == 1:
+                write(t("Each later flight adds a point to the curve."), "hint")
 
 
 def _all_figures(result: Row) -> None:

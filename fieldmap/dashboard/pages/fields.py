@@ -13,7 +13,7 @@ from fieldmap.dashboard.parts.files import pick_imagery, progress_bar, saved, up
 from fieldmap.dashboard.parts.layers import MOST_TAGS, add_left_out
 from fieldmap.dashboard.parts.maps import Event, Scene, show_map
 from fieldmap.dashboard.parts.seasons import season_table
-from fieldmap.dashboard.parts.words import done, explaining, locale, t, write
+from fieldmap.dashboard.parts.words import changes, done, explaining, locale, t, write
 from fieldmap.dashboard.tiles.backdrop import keep
 from fieldmap.fields.boundaries import read_fields
 from fieldmap.fields.boundaries.gdal import SHAPEFILE_PARTS
@@ -78,7 +78,7 @@ def _map(farm: Farm, year: int, task: str) -> None:
 
 def _upload(farm: Farm, year: int) -> None:
     write(t("A GeoPackage, GeoJSON, KML, KMZ, a Shapefile (zipped, or all its files), or a table of corners."), "hint")
-    files = upload(t("Boundary files"), f"boundaries {farm.version}", accept_multiple_files=True)
+    files = upload(t("Boundary files"), "boundaries", accept_multiple_files=True)
     if st.button(t("Add these fields"), type="primary", disabled=not files):
         with saved(files) as paths:
             # A Shapefile's parts are read together, through any one of them.
@@ -104,7 +104,7 @@ def _draw(farm: Farm, year: int) -> None:
     if not (farm.fields or "backdrop" in st.session_state or st.session_state.get("basemap")):
         return write(t("The map is empty. First choose a backdrop below, or switch on an online basemap."), "note")
     area = _drawn()
-    with st.form("new field", border=False):
+    with st.form(f"new field {changes()}", border=False):
         name = st.text_input(t("Name of the field"), max_chars=edits.LONGEST_NAME)
         if st.form_submit_button(t("Save the field"), type="primary", disabled=area is None):
             (added,) = edits.add_fields(farm.path, [Field(name, area)], year)
@@ -116,7 +116,7 @@ def _draw(farm: Farm, year: int) -> None:
 def _leave_out(farm: Farm, year: int) -> None:
     _choose_field(farm)
     area = _drawn()
-    with st.form("left out", border=False):
+    with st.form(f"left out {changes()}", border=False):
         reason = st.text_input(t("Reason"), max_chars=edits.LONGEST_NAME, placeholder=t("Such as lodging"))
         if st.form_submit_button(t("Leave it out"), type="primary", disabled=area is None):
             with st.spinner(t("Working…")):

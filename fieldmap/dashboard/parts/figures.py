@@ -126,7 +126,7 @@ def _marks(figure: Figure, row: Row, first: bool) -> list[tuple[str, str]]:
         texts = {
             "within": t("Within the {limit}% limit", limit=limit),
             "over": t("Over the {limit}% limit", limit=limit),
-            "unclear": t("Too close to the {limit}% limit to tell", limit=limit),
+            "unclear": t("Could be either side of the {limit}% limit", limit=limit),
         }
         marks.append((verdict, texts[verdict]))
     if first and any(value for name, value in row.items() if name.endswith("_assumed")):

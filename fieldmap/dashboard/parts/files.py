@@ -11,7 +11,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.parallel import Progress
-from fieldmap.dashboard.parts.words import said, t, write
+from fieldmap.dashboard.parts.words import changes, said, t, write
 from fieldmap.dashboard.site import Site
 
 MOST_LISTED = 2000
@@ -55,7 +55,7 @@ def pick_imagery(name: str) -> Path | None:
 def upload(label: str, key: str, **options: Any) -> Any:
     """Streamlit's uploader, whose own words are English only: the style sheet shows ours."""
     st.html(f"<style>:root {{ --fm-upload: '{t('Choose a file')}'; }}</style>")
-    return st.file_uploader(label, key=key, **options)
+    return st.file_uploader(label, key=f"{key} {changes()}", **options)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from fieldmap.core.figures import Row
 from fieldmap.dashboard.farm import Farm
 from fieldmap.dashboard.parts.choices import choose, switch
 from fieldmap.dashboard.parts.files import saved, upload
-from fieldmap.dashboard.parts.words import done, explaining, t, write
+from fieldmap.dashboard.parts.words import changes, done, explaining, t, write
 from fieldmap.store.entries import same_variety
 from fieldmap.survey.calibrate import calibrate, list_measurements, undo
 from fieldmap.survey.measurements import AMOUNTS, ZONES, Kind, Measurement, read_measurements
@@ -36,7 +36,7 @@ def show_measurements(farm: Farm, result: Row) -> None:
     with st.expander(t("Upload a table of them")), explaining():
         columns = ", ".join(("field", *AMOUNTS[kind]))
         write(t("A CSV or XLSX table with the columns {columns}. Chinese headers work too.", columns=columns), "hint")
-        file = upload(t("Table of measurements"), f"measurements {kind} {farm.version}")
+        file = upload(t("Table of measurements"), f"measurements {kind}")
         if st.button(t("Add the table"), disabled=not file):
             with saved([file]) as (path,):
                 new = calibrate(farm.path, read_measurements(path, kind), result["season"])
@@ -51,8 +51,7 @@ def _typed(farm: Farm, result: Row, kind: Kind) -> None:
         places |= {"variety": t("Every field of this variety")} if result["variety"] else {}
         place = choose(t("It stands for"), places, "grain_from", width=300)
         given = {"variety": result["variety"]} if place == "variety" else given | {"zone": place or None}
-    # A new form after each one that is saved, but not after a mistake.
-    with st.form(f"measured {kind} {st.session_state.get('measured', 0)}"):
+    with st.form(f"measured {kind} {changes()}"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             for name in AMOUNTS[kind]:
                 given[name] = st.number_input(t(TITLES[name]), value=None, step=1.0, format="%g", width=170)
@@ -61,7 +60,6 @@ def _typed(farm: Farm, result: Row, kind: Kind) -> None:
                 return write(t("Fill in every box."), "error")
             with explaining():
                 _add(farm, result, Measurement(kind, **given))
-                st.session_state["measured"] = st.session_state.get("measured", 0) + 1
                 done(t("New measurements: {count}.", count=1))
 
 

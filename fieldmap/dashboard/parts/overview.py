@@ -22,11 +22,12 @@ def overview_map(farm: Farm, results: Sequence[Row], key: str, cells: bool = Fal
         theme = by_column[switch(t("Layer"), {name: t(one.title) for name, one in by_column.items()}, "layer")]
         cells = theme.column in offered and st.toggle(t("Show cells"), cells, f"{key}_cells", persist_state="session")
     by_id = {row["fid"]: row for row in results}
+    with st.container(gap="xxsmall"):
+        show_legend(theme, offered[theme.column][0] if cells else None)
+        for layer, points in offered.values():
+            if cells and layer.geometry == "Point":
+                show_legend(points, layer)
     show_map(farm_scene(farm, results, theme, cells), key, lambda event: _open(by_id.get(event.get("id"))))
-    show_legend(theme, offered[theme.column][0] if cells else None)
-    for layer, points in offered.values():
-        if cells and layer.geometry == "Point":
-            show_legend(points, layer)
     if cells and zoom_of_cells(results):
         write(t("Cells appear as you zoom in."), "hint")
 

@@ -63,7 +63,7 @@ def season_table(farm: Farm, crop: str, year: int) -> None:
         "grown": st.column_config.CheckboxColumn(t("Grows {crop}", crop=t(crop))),
     } | {setting.name: _column(setting) for setting in settings}
     with st.form("seasons", border=False):
-        key = f"seasons {crop} {year} {farm.version}"
+        key = f"seasons {crop} {year} {hash(table.to_json())}"  # edits are kept by row, so only for these rows
         edited = st.data_editor(table, hide_index=True, column_config=columns, key=key, placeholder="")
         if st.form_submit_button(t("Save the table"), type="primary"):
             edits = []

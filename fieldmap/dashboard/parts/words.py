@@ -62,5 +62,10 @@ def explaining() -> Iterator[None]:
 
 def done(text: str) -> None:
     """Draw the page afresh after a change, and say what was done."""
-    st.session_state["done"] = text
+    st.session_state.update(done=text, changes=changes() + 1)
     st.rerun()
+
+
+def changes() -> int:
+    """How many this tab has made. In an input's key, it empties the input after each, but not after a mistake."""
+    return st.session_state.get("changes", 0)

@@ -38,7 +38,7 @@ window.fieldmap = (() => {
   function start() {
     map.attributionControl.setPrefix(false);
     L.control.scale({ imperial: false }).addTo(map);
-    for (const type of ["pointerdown", "wheel", "keydown"]) {
+    for (const type of ["pointerdown", "keydown"]) {
       map.getContainer().addEventListener(type, () => (untouched = false), true);
     }
     new ResizeObserver(() => {
@@ -49,6 +49,10 @@ window.fieldmap = (() => {
       shapes?.setStyle(style);
       showTags();
     });
+    // Until the map is clicked, the wheel scrolls the page past it.
+    map.scrollWheelZoom.disable();
+    map.on("mousedown", () => map.scrollWheelZoom.enable());
+    map.getContainer().addEventListener("mouseleave", () => map.scrollWheelZoom.disable());
     map.on("click", (event) => click(event));
   }
 
