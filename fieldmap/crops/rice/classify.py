@@ -8,13 +8,16 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from fieldmap.core.arrays import Array, Pixels, Points
-from fieldmap.crops.rice.layers import FLOATING
+from fieldmap.crops.rice.layers import FLOATING, QUALIFIED
 from fieldmap.crops.rice.outlines import describe
 from fieldmap.models.model import Model
 
 CROP_M = 0.18
 BATCH = 16
 DRIFT_SD_M = 0.06
+CLEAR_LOG_ODDS = 3.0
+"""A hill less clearly qualified than this is looked at from all four sides."""
+SOUND_LOG_ODDS, MOST_SUSPICION = 4.0, 2.5
 
 
 def cut_crops(image: Pixels, gsd_mm: float, xy_m: Points, size_px: int) -> Array:
@@ -33,13 +36,29 @@ def cut_crops(image: Pixels, gsd_mm: float, xy_m: Points, size_px: int) -> Array
 
 def classify(image: Pixels, gsd_mm: float, xy_m: Points, offsets_m: Array, model: Model) -> Array:
     """The state of the hill at each place. `offsets_m` are from their rows."""
-    votes = np.zeros((len(xy_m), 3))
-    for start in range(0, len(xy_m), BATCH):
-        crops = cut_crops(image, gsd_mm, xy_m[start : start + BATCH], model.card["crop_px"])
-        votes[start : start + BATCH] = look_at(crops, model)
-    if model.card["uses_offset"] and len(xy_m):
+
+    def look(places: Points, turns: int) -> Array:
+        votes = np.zeros((len(places), 3))
+        for start in range(0, len(places), BATCH):
+            crops = cut_crops(image, gsd_mm, places[start : start + BATCH], model.card["crop_px"])
+            votes[start : start + BATCH] = look_at(np.rot90(crops, turns, axes=(1, 2)), model)
+        return votes
+
+    votes = look(xy_m, 0)
+    if model.card["uses_context"] and len(xy_m):
+        doubtful = votes[:, QUALIFIED] - votes[:, 1:].max(axis=1) < CLEAR_LOG_ODDS
+        votes[doubtful] = (votes[doubtful] + sum(look(xy_m[doubtful], turns) for turns in (1, 2, 3))) / 4
+        votes -= shared_suspicion(votes)
         votes[:, FLOATING] += drift_evidence(offsets_m)
     return votes.argmax(axis=1)
+
+
+def shared_suspicion(votes: Array) -> Array:
+    """How much even the soundest quarter of a picture's hills look faulty. That comes from the light or the wind."""
+    if len(votes) < 20:
+        return np.zeros(3)
+    suspicion = (np.quantile(votes - votes[:, :1], 0.25, axis=0) + SOUND_LOG_ODDS).clip(0, MOST_SUSPICION)
+    return suspicion * [0, 1, 1]
 
 
 def look_at(crops: Array, model: Model) -> Array:

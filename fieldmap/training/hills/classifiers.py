@@ -26,7 +26,7 @@ from fieldmap.training.hills.networks import Compact, GoogLeNet
 from fieldmap.training.loop import as_input, device, fit
 
 COMPACT_PX, PAPER_PX = 112, 224
-QUALIFIED_LOG_PRIOR = 1.0
+LOG_PRIOR = (0, -1.2, -0.3)
 """Most hills are sound, so a doubtful one is called qualified. The full 16 to 1 would hide too many faults."""
 
 
@@ -36,7 +36,7 @@ def train_compact(folder: Path, material: Material, steps: int, checkpoints: Pat
     early = [closeup for number, closeup in enumerate(material.closeups) if number % 4 != 2]
     crops = replace(material, closeups=early).crops(4 * steps, COMPACT_PX, seed=0)
     network = _fit(Compact(), crops, np.ones(3), 32, steps, checkpoints / "early.pt", 4e-3)
-    card: dict[str, Any] = {"classifier": "network", "crop_px": COMPACT_PX, "log_prior": [QUALIFIED_LOG_PRIOR, 0, 0]}
+    card: dict[str, Any] = {"classifier": "network", "crop_px": COMPACT_PX, "log_prior": list(LOG_PRIOR)}
     if late:
         unseen = real_crops(late, COMPACT_PX, 300, np.random.default_rng(0))
         called = (_logits(network, unseen) + card["log_prior"]).argmax(axis=1)

@@ -29,9 +29,9 @@ class Method:
 
 METHODS = {
     "compact": Method(classifiers.train_compact, 5000, "network"),
-    "googlenet": Method(classifiers.train_googlenet, 1200, "otsu"),
-    "svm": Method(classifiers.train_svm, 3000, "otsu"),
-    "perceptron": Method(classifiers.train_perceptron, 3000, "otsu"),
+    "googlenet": Method(classifiers.train_googlenet, 600, "otsu"),
+    "svm": Method(classifiers.train_svm, 2000, "otsu"),
+    "perceptron": Method(classifiers.train_perceptron, 2000, "otsu"),
 }
 
 
@@ -68,7 +68,7 @@ def train_hills(
         "method": method,
         "finder": finder,
         **classifier,
-        "uses_offset": method == "compact",
+        "uses_context": method == "compact",
         "working_gsd_mm": round(1000 * CROP_M / classifier["crop_px"], 3),
         "coarsest_gsd_mm": COARSEST_GSD_MM,
         "coarsest_classified_mm": COARSEST_CLASSIFIED_MM,
