@@ -129,9 +129,16 @@ class Visitor:
 
     def edit_first_row(self, column, text):
         """The table is painted on a canvas, so it is worked by the keyboard."""
-        self.page.locator(".dvn-scroller").click(position={"x": 40, "y": 52})
-        for key in [*["ArrowRight"] * column, "Enter"]:
-            self.page.wait_for_timeout(300)
+        table = self.page.locator(".dvn-scroller")
+        table.scroll_into_view_if_needed()
+        for _ in range(20):  # it drops a click that comes as it scrolls into view or takes the focus
+            table.click(position={"x": 40, "y": 52})
+            self.page.wait_for_timeout(700)
+            if self.page.get_by_test_id("glide-cell-0-0").get_attribute("aria-selected") == "true":
+                break
+        for place, key in enumerate([*["ArrowRight"] * column, "Enter"]):
+            cell = self.page.get_by_test_id(f"glide-cell-{place}-0")
+            expect(cell).to_have_attribute("aria-selected", "true")
             self.page.keyboard.press(key)
         editor = self.page.locator("textarea.gdg-input")
         editor.fill(text)
