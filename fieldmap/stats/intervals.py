@@ -27,7 +27,10 @@ def rate_interval(rate: Any, sd: Any, trials: Any) -> tuple[Any, Any]:
     A rate of exactly 0 or 1 says nothing of its own error, so there the number of `trials` sets the width.
     """
     spread = np.asarray(rate * (1 - rate))
-    effective = np.where(spread > 0, spread / np.maximum(np.square(sd), 1e-18), np.maximum(trials, 1e-9))
+    # A rate far below its own error would otherwise pass for a handful of trials, and reach far too high.
+    least = np.minimum(2 * sd, 0.5)
+    implied = np.maximum(spread, least * (1 - least)) / np.maximum(np.square(sd), 1e-18)
+    effective = np.maximum(np.where(spread > 0, implied, trials), 1e-9)
     pull = Z95**2 / effective
     half = np.sqrt(pull * spread + pull**2 / 4)
     return np.clip((rate + pull / 2 - half) / (1 + pull), 0, rate), np.clip(

@@ -71,6 +71,11 @@ def test_a_rate_interval_has_width_even_at_zero(trials, share):
     assert 0 <= low <= rate <= high <= 1 and high > low
 
 
+@given(st.floats(1e-6, 0.5), st.floats(1e-4, 0.1))
+def test_a_rate_interval_reaches_about_as_far_as_its_error(rate, sd):
+    assert rate + 1.4 * sd < rate_interval(rate, sd, 1000)[1] < rate + 3.5 * sd
+
+
 def test_a_budget_names_its_largest_cause_first():
     estimate = Estimate(500, {"sampling": 30}, {"model": 0.1}).times(0.01, ear_mass=0.2)
     assert estimate.budget == pytest.approx({"ear_mass": 1, "model": 0.5, "sampling": 0.3})
