@@ -42,5 +42,5 @@ def test_training_never_draws_a_condition_that_is_left_out():
         name, value = next(iter(changes.items()))
         seen = [getattr(conditions, name) for conditions in drawn]
         if name == "soil":
-            seen, value = [soil[1] / soil[2] for soil in seen], value[1] / value[2]
+            seen, value = [soil[2] for soil in seen], value[2]
         assert not min(seen) <= value <= max(seen)

@@ -37,7 +37,7 @@ def test_two_flights_show_where_leaves_stopped_appearing(tmp_path):
     sown = shapely.contains_xy(AREA, *stand.whorls[:, :2].T).sum()
     assert summary.plants_m2 == pytest.approx(sown / AREA.area, rel=0.05)
     assert summary.unverified and summary.lag_basis == "reference area"
-    watered, dry = cells[cells.centroid.x < 3], cells[cells.centroid.x > 5]
+    watered, dry = cells[cells.centroid.x < 3], cells[(cells.centroid.x > 5) & cells.measured]
     assert abs(watered.leaf_lag.mean()) < 0.2 and 1.2 < dry.leaf_lag.mean() < 2.2
     assert watered.leaf_rate.mean() > 0.22 and dry.leaf_rate.mean() < 0.1
     assert set(dry.stress) <= {"mild", "severe"} and not watered.stress.isin(["mild", "severe"]).any()

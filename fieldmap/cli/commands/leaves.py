@@ -57,19 +57,20 @@ def evaluate_leaves_command(
 @train.command("plants")
 def train_plants_command(
     out: OutOption,
-    steps: Annotated[int, typer.Option(metavar="N", min=2, help="Batches to train on.")] = 11_000,
-    scenes: ScenesOption = 12,
+    steps: Annotated[int, typer.Option(metavar="N", min=2, help="Batches to train on.")] = 12_000,
+    scenes: ScenesOption = 20,
+    labels: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Mix in maize from fieldmap labels.")] = None,
 ) -> None:
     """Train the model that finds maize plants from the air, on simulated fields."""
     from fieldmap.training.plants.recipe import train_plants
 
-    model = train_plants(out, steps=steps, scenes=scenes)
+    model = train_plants(out, steps=steps, scenes=scenes, labels=labels)
     _print_scores("simulated condition", model.card["scores"])
     print(f"The model is in {model.folder}")
 
 
 @evaluate.command("plants")
-def evaluate_plants_command(model: ModelOption = None, scenes: ScenesOption = 12) -> None:
+def evaluate_plants_command(model: ModelOption = None, scenes: ScenesOption = 20) -> None:
     """Score the model that finds maize plants from the air, on simulated conditions that it was not trained on."""
     from fieldmap.training.plants.scores import evaluate_plants
 

@@ -19,7 +19,7 @@ def cover(image: Pixels, gsd_mm: float) -> float:
     blue, green, red = cv2.split(image[::step, ::step].astype(np.int16))
     lit = np.maximum(green, red) > DARK
     leaf = lit & (green > red + 2) & (2 * green - red - blue > green // 8)
-    return np.count_nonzero(leaf) / max(np.count_nonzero(lit), 1)
+    return int(leaf.sum()) / max(int(lit.sum()), 1)
 
 
 def closed_blocks(image: Pixels, gsd_mm: float, closed_cover: float) -> Array:

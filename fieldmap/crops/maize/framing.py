@@ -10,7 +10,7 @@ from fieldmap.core.errors import UnusableImage
 from fieldmap.imagery.decode import resample
 
 SEARCH_PX = 480
-SMALLEST_PX = 64
+SMALLEST_PX = 40
 MARGIN = 0.1
 FULLEST = 0.6
 """A plant before a plain backdrop fills less of the photo than this."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from fieldmap.core.arrays import Array, Pixels
-from fieldmap.core.errors import FieldmapError
+from fieldmap.core.errors import FieldmapError, UnusableImage
 from fieldmap.crops.maize.fisher import fisher_vectors, forest_mean
 from fieldmap.crops.maize.framing import frame_plant
 from fieldmap.models.model import Model
@@ -45,8 +45,10 @@ def count_tips(outputs: Outputs, threshold: float) -> float:
 
 
 def _regressed(outputs: Outputs, model: Model) -> float:
-    head = model.arrays("head")
-    return float(np.concatenate(pooled(outputs)) @ head["weights"] + head["bias"])
+    head, features = model.arrays("head"), np.concatenate(pooled(outputs))
+    if np.linalg.norm((features - head["middle"]) * head["scale"]) > 1:
+        raise UnusableImage("The photo is unlike the model's. Photograph one plant from the side, before a plain wall.")
+    return float(features @ head["weights"] + head["bias"])
 
 
 def _from_tips(outputs: Outputs, model: Model) -> float:

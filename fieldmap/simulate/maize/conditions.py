@@ -36,7 +36,7 @@ class Conditions:
 
 LEFT_OUT: dict[str, dict[str, Any]] = {
     "low sun": {"sun_height_deg": 20, "sunshine": 0.65},
-    "red soil": {"soil": (70, 95, 175)},
+    "black soil": {"soil": (50, 54, 58)},
     "plastic film": {"film": True},
     "narrow rows": {"row_m": 0.33, "plant_m": 0.36},
     "heavy straw": {"straws_m2": 900},
@@ -49,6 +49,9 @@ LEFT_OUT: dict[str, dict[str, Any]] = {
 def draw_conditions(rng: np.random.Generator, stages: tuple[float, float], left_out: str | None = None) -> Conditions:
     row_m = rng.uniform(0.4, 0.85)
     earth, blue = rng.random(), rng.random()
+    tint = np.array([0.98 - 0.38 * earth, rng.normal(0.98 - 0.1 * earth, 0.015), 1])
+    if rng.random() < 0.2:  # red and yellow earths
+        tint = np.array([rng.uniform(0.65, 0.9), 1, 0]) * rng.uniform(0.5, 0.8) + np.array([0, 0, 1])
     drawn = Conditions(
         stage=rng.uniform(*stages),
         unevenness=rng.uniform(0.15, 0.7),
@@ -61,7 +64,7 @@ def draw_conditions(rng: np.random.Generator, stages: tuple[float, float], left_
         breadth=rng.uniform(0.75, 1.45),
         droop=rng.uniform(0.7, 1.3),
         foliage=tuple(np.array([0.3 + 0.5 * blue, 1, rng.uniform(0.55, 0.8)]) * rng.uniform(105, 215)),
-        soil=tuple(np.array([0.98 - 0.38 * earth, rng.normal(0.98 - 0.1 * earth, 0.015), 1]) * rng.uniform(75, 210)),
+        soil=tuple(tint * rng.uniform(75, 210)),
         roughness=rng.uniform(0.25, 1.5),
         straws_m2=rng.uniform(0, 500 if rng.random() < 0.25 else 15),
         weeds_m2=rng.uniform(0, 30 if rng.random() < 0.35 else 3),

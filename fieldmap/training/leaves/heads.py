@@ -14,6 +14,8 @@ from fieldmap.training.leaves.photos import Photo, elsewhere
 
 PENALTIES = (0.01, 0.03, 0.1, 0.3, 1, 3)
 COPIES, COPY_WEIGHT = 2, 0.15
+STRANGEST = 1.6
+"""A photo this many times further from the usual features than any in training is refused."""
 BLOCK_SHARES = (1, 0.3, 0.2)
 TIP_THRESHOLDS = (0.15, 0.2, 0.25, 0.3, 0.35, 0.4)
 DESCRIPTORS = 10_000
@@ -36,22 +38,25 @@ def ridge(
     return weights, float(free_bias * dual.sum() - middle @ weights), left_out
 
 
-def fit_regression(model: Model, photos: Sequence[Photo], held_out: Array) -> Fitted:
-    """Altered copies join the fit, which would otherwise lean on the colours and sharpness of one cabinet's camera."""
+def fit_regression(model: Model, photos: Sequence[Photo], uncropped: Sequence[Photo]) -> Fitted:
+    """Altered copies and uncropped photos join the fit, which would otherwise lean on one camera and one framing."""
     rng, own = np.random.default_rng(0), slice(len(photos))
-    every = [*photos, *(elsewhere(photo, rng) for photo in photos for _ in range(COPIES))]
+    every = [*photos, *(elsewhere(photo, rng) for photo in photos for _ in range(COPIES)), *uncropped]
     counts, plants = _labels(every)
     blocks = [np.array(block) for block in zip(*(pooled(look(photo.image, model)) for photo in every), strict=True)]
     scale = np.concatenate([_scale(block[own], share) for block, share in zip(blocks, BLOCK_SHARES, strict=True)])
     trust = np.where(np.arange(len(every)) < len(photos), 1, COPY_WEIGHT)
     fits = (ridge(np.hstack(blocks), scale, counts, plants, penalty / trust) for penalty in PENALTIES)
     weights, bias, left_out = min(fits, key=lambda fit: np.square(fit[2] - counts)[own].sum())
-    np.savez(model.folder / "head.npz", weights=weights, bias=bias)
-    altered_rmse = np.square(left_out - counts)[len(photos) :].mean() ** 0.5
+    features = np.hstack(blocks)[own]
+    middle = features.mean(0)
+    scale /= STRANGEST * np.linalg.norm((features - middle) * scale, axis=1).max()
+    np.savez(model.folder / "head.npz", weights=weights, bias=bias, middle=middle, scale=scale)
+    altered_rmse = np.square(left_out - counts)[len(photos) : len(every) - len(uncropped)].mean() ** 0.5
     return {"rmse_on_altered_copies": round(float(altered_rmse), 3)}, left_out[own]
 
 
-def fit_tips(model: Model, photos: Sequence[Photo], held_out: Array) -> Fitted:
+def fit_tips(model: Model, photos: Sequence[Photo]) -> Fitted:
     counts, plants = _labels(photos)
     looks = [look(photo.image, model) for photo in photos]
     fits = {
@@ -69,7 +74,7 @@ def fit_leafnet(model: Model, photos: Sequence[Photo], held_out: Array) -> Fitte
     """Leaf-net never saw the photos `held_out`. They score a forest grown without them, and then join the final one."""
     counts, rng = _labels(photos)[0], np.random.default_rng(0)
     descriptors = []
-    for number in np.flatnonzero(~held_out):
+    for number in np.flatnonzero(~held_out).tolist():
         maps = [views[0].reshape(len(views[0]), -1).T for views in look(photos[number].image, model)[0]]
         descriptors.append([rng.permutation(points)[: DESCRIPTORS // (~held_out).sum() + 1].copy() for points in maps])
     mixtures = leafnet.fit_mixtures([np.vstack(depth) for depth in zip(*descriptors, strict=True)])

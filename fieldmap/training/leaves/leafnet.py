@@ -81,7 +81,7 @@ def train_leafnet(photos: Sequence[Photo], centres: Array, steps: int, checkpoin
 
 def fit_mixtures(descriptors: Sequence[Array]) -> dict[str, Array]:
     """A Gaussian mixture for the descriptors of each depth, as `fisher_vectors` takes them."""
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for depth, (points, components) in enumerate(zip(descriptors, COMPONENTS, strict=True)):
         mixture = GaussianMixture(components, covariance_type="diag", reg_covar=0.01 * points.var(), random_state=0)
         mixture.fit(points.astype(float))

@@ -16,7 +16,7 @@ BATCH = 8
 
 def pretrain(network: SideNet, tipped: Sequence[Photo], steps: int, checkpoint: Path) -> SideNet:
     def loss(network: SideNet, rng: np.random.Generator) -> Tensor:
-        real = [varied(tipped[rng.integers(len(tipped))], SIZE_PX, rng)] if tipped and rng.random() < 0.4 else []
+        real = [varied(tipped[int(rng.integers(len(tipped)))], SIZE_PX, rng)] if tipped and rng.random() < 0.4 else []
         return _loss(network, real + [simulated(SIZE_PX, rng) for _ in range(BATCH - len(real))])
 
     return fit(network, loss, steps, checkpoint, rate=3e-3, seed=1)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fieldmap.core.arrays import Array, Pixels, Points
+from fieldmap.core.arrays import Array, Points
 from fieldmap.imagery.decode import resample
 from fieldmap.models.model import Model, write_card
 from fieldmap.simulate.maize.conditions import draw_conditions
@@ -17,6 +17,7 @@ from fieldmap.simulate.maize.top import scene
 from fieldmap.training.augment import recolour, rephotograph
 from fieldmap.training.export import export
 from fieldmap.training.loop import as_input, device, fit
+from fieldmap.training.plants.labelled import Marked, read_patches
 from fieldmap.training.plants.network import PlantNet, loss, targets
 from fieldmap.training.plants.scores import DRAWN_MM, best_threshold, measure, visible_by_stage
 
@@ -28,24 +29,26 @@ USES = 30
 """How often a scene is cut from, on average. Drawing one costs as much as training on three crops."""
 
 
-def train_plants(out: Path, *, steps: int = 11_000, scenes: int = 12) -> Model:
-    """Needs no data. `scenes` is how many of each condition the model is then scored on."""
+def train_plants(out: Path, *, steps: int = 12_000, scenes: int = 20, labels: Path | None = None) -> Model:
+    """Needs no data, but mixes in the checked patches of `labels`. It is scored on `scenes` of each condition."""
+    real = read_patches(labels, KEPT_MM, round(1000 * SCENE_M / KEPT_MM)) if labels else []
     torch.manual_seed(0)
     pool = steps * BATCH // USES + 1
 
     def batch_loss(network: PlantNet, rng: np.random.Generator) -> Tensor:
-        crops = [_crop(int(seed), rng) for seed in rng.integers(pool, size=BATCH)]
+        crops = [_crop(_scene(int(seed)), rng) for seed in rng.integers(pool, size=BATCH - bool(real))]
+        crops += [_crop(real[int(rng.integers(len(real)))], rng)] if real else []
         wanted = np.stack([targets(plants, leaves, CROP_PX) for _, plants, leaves in crops])
         return loss(network(as_input([image for image, *_ in crops])), torch.from_numpy(wanted).to(device()))
 
     network = fit(PlantNet(), batch_loss, steps, out / "checkpoints" / "plants.pt", rate=4e-3)
     rng = np.random.default_rng(0)
-    examples = [_crop(int(seed), rng)[0][None] for seed in rng.integers(pool, size=min(steps, 100))]
+    examples = [_crop(_scene(int(seed)), rng)[0][None] for seed in rng.integers(pool, size=min(steps, 100))]
     export(network, out / "network.onnx", examples, any_size=True, keep_float=[".*/heart/.*", ".*/leaves/.*"])
     log.info("Scoring on simulated fields")
     card = {
         "job": "plants",
-        "training_data": "Fields simulated by fieldmap. No real photo.",
+        "training_data": f"Fields simulated by fieldmap, and {len(real)} real patches",
         "verified": False,
         "steps": steps,
         "working_gsd_mm": WORKING_MM,
@@ -58,8 +61,13 @@ def train_plants(out: Path, *, steps: int = 11_000, scenes: int = 12) -> Model:
     return write_card(out, card | measure(write_card(out, card), scenes))
 
 
+def _scene(seed: int) -> Marked:
+    encoded, plants, leaves = _encoded_scene(seed)
+    return cv2.imdecode(encoded, cv2.IMREAD_COLOR), plants, leaves
+
+
 @functools.cache
-def _scene(seed: int) -> tuple[Array, Points, Array]:
+def _encoded_scene(seed: int) -> tuple[Array, Points, Array]:
     """Kept as a JPEG, since thousands are."""
     rng = np.random.default_rng([1, seed])
     view = scene(draw_conditions(rng, STAGES), SCENE_M, DRAWN_MM, rng)
@@ -68,9 +76,8 @@ def _scene(seed: int) -> tuple[Array, Points, Array]:
     return cv2.imencode(".jpg", image, options)[1], view.plants * DRAWN_MM / KEPT_MM, view.leaves
 
 
-def _crop(seed: int, rng: np.random.Generator) -> tuple[Pixels, Points, Array]:
-    encoded, plants, leaves = _scene(seed)
-    image = cv2.imdecode(encoded, cv2.IMREAD_COLOR)
+def _crop(marked: Marked, rng: np.random.Generator) -> Marked:
+    image, plants, leaves = marked
     cut_px = round(CROP_PX * WORKING_MM / KEPT_MM * np.exp(rng.uniform(-0.18, 0.18)))
     corner = rng.integers(len(image) - cut_px + 1, size=2)
     image = image[corner[1] : corner[1] + cut_px, corner[0] : corner[0] + cut_px]

@@ -57,7 +57,7 @@ class Outcome:
         return {"plants": self.plants} | {name: round(float(value), 3) for name, value in figures.items()}
 
 
-def evaluate_plants(*, model: str | Path | None = None, scenes: int = 12) -> dict[str, dict[str, float]]:
+def evaluate_plants(*, model: str | Path | None = None, scenes: int = 20) -> dict[str, dict[str, float]]:
     """Plant F1 and leaf error for each condition, each on that many simulated fields whose canopy is open."""
     return measure(find_model("plants", model), scenes)["scores"]
 

@@ -9,7 +9,9 @@ from fieldmap.crops.maize.fisher import fisher_vector
 from fieldmap.crops.maize.framing import frame_plant
 from fieldmap.crops.maize.side import count_side_view
 from fieldmap.models.model import find_model
+from fieldmap.simulate.maize.conditions import Conditions
 from fieldmap.simulate.maize.side import side_view
+from fieldmap.simulate.maize.top import scene
 from fieldmap.survey.count_leaves import count_leaves
 
 
@@ -73,6 +75,12 @@ def test_each_shipped_model_counts_simulated_plants(name, most):
     rng, model = np.random.default_rng(0), find_model("leaves", name)
     errors = [count_side_view(side_view(leaves, rng).image, model) - leaves for leaves in range(5, 14)]
     assert np.mean(np.abs(errors)) < most
+
+
+def test_a_field_seen_from_above_gets_no_count():
+    image = scene(Conditions(), 1.5, 3, np.random.default_rng(0)).image
+    with pytest.raises(UnusableImage, match="from the side"):
+        count_side_view(image, find_model("leaves"))
 
 
 def test_real_photos_are_counted_with_honest_intervals(data):

@@ -51,6 +51,6 @@ def read_trial(path: Path) -> pd.DataFrame:
 
 
 def _one_spelling(names: list[str]) -> list[str]:
-    """Names that differ only in case or in the width of their letters become the first of them."""
+    """Names that differ only in case, in the width of their letters or by a full stop become the first of them."""
     first: dict[str, str] = {}
-    return [first.setdefault(tidy(name).casefold(), name) for name in names]
+    return [first.setdefault(tidy(name).casefold().rstrip(".。"), name) for name in names]
