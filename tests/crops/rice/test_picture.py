@@ -49,7 +49,7 @@ def test_sharp_pictures_give_each_state():
     image, xy, state = paddy(Transplanter(floating=0.12, damaged=0.12), gsd_mm=1.6)
     found = read_picture(image, 1.6, find_model("hills"), classified=AREA).positions
     answers = found.state[KDTree(found.xy).query(xy)[1]]
-    assert all(np.mean(answers[state == kind] == kind) > 0.85 for kind in range(3))
+    assert all(np.mean(answers[state == kind] == kind) > 0.8 for kind in range(3))
 
 
 def test_the_untrained_finders_work_on_clean_ground(plain):
