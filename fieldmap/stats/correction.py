@@ -12,7 +12,7 @@ PROPORTIONAL_FROM = 30
 """With this many of the model's objects in the sample, its error is taken to grow with its count."""
 MOST_FACTOR = 1.5
 """Past this the model's map says little of where the rest lie, so they are spread evenly."""
-UNSEEN_SLIPS = 1.5
+UNSEEN_SLIPS = 1
 """Mistakes that the sample may have missed. A sample without any does not prove that there are none."""
 
 
