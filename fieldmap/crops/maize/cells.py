@@ -68,7 +68,9 @@ def count_cells(survey: FieldSurvey) -> Cells:
     pooled_leaves, pooled_plants = (pooled(grid, amount) for amount in (leaves.total, leaves.weight))
     enough = pooled_plants > FEWEST_PLANTS - 0.5
     own = np.where(enough, pooled_leaves / pooled_plants.clip(1), np.nan)
-    sd = np.hypot(leaves.sd, plant_sd / np.sqrt(pooled_plants.clip(1)) * stand.measured)
+    # A cell that was seen between two rows takes its value from its neighbours' plants, not from interpolation.
+    unseen_sd = np.where(stand.measured & ~leaves.measured, 0, leaves.sd)
+    sd = np.hypot(unseen_sd, plant_sd / np.sqrt(pooled_plants.clip(1)) * stand.measured)
     closed = _under_closed_canopy(grid, stand.measured, np.vstack(closed_points))
     value = np.where(stand.measured, own, np.where(closed, np.nan, leaves.value))
 
