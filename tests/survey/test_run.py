@@ -1,6 +1,7 @@
 import datetime
 import os
 import shutil
+import subprocess
 import sys
 
 import geopandas
@@ -254,14 +255,23 @@ def test_a_card_pulled_out_stops_the_run(farm):
         assert len(store.records("flights")) == 1
 
 
-def test_a_cluster_gives_the_same_result_though_a_worker_dies(farm, surveyed):
+def test_a_cluster_gives_the_same_result_though_a_worker_dies(farm, surveyed, tmp_path):
     distributed = pytest.importorskip("distributed")
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(n_workers=2, **options) as cluster:
+    shared = ["--scheduler-file", tmp_path / "scheduler.json", "--host", "127.0.0.1", "--no-dashboard"]
+    shared += ["--dashboard-address", "127.0.0.1:0"]
+    roles = [["scheduler", "--port", "0"], *[["worker", "--nthreads", "1", "--no-nanny"]] * 2]
+    processes = [subprocess.Popen([sys.executable, "-m", "dask", *role, *shared]) for role in roles]
 
-        def kill(stage, done, total):
-            if stage.startswith("Counting") and done == 1:
-                cluster.workers[0].process.process.kill()
+    def kill(stage, done, total):
+        if stage.startswith("Counting") and done == 1:
+            processes[1].kill()
 
-        result = farm.run(scheduler=cluster.scheduler_address, progress=kill)
+    try:
+        with distributed.Client(scheduler_file=str(shared[1]), timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+            result = farm.run(scheduler=client.scheduler.address, progress=kill)
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
     assert result.fields[0]["ears_m2"] == surveyed[1].fields[0]["ears_m2"]
