@@ -60,6 +60,11 @@ def move(points: Points, transform: Affine) -> Points:
     return points @ matrix[:, :2].T + matrix[:, 2]
 
 
+def warp_matrix(transform: Affine) -> Array:
+    """A transform between pictures as OpenCV takes it: from the first pixel's centre, where ours is from its corner."""
+    return np.reshape((Affine.translation(-0.5, -0.5) @ transform @ Affine.translation(0.5, 0.5))[:6], (2, 3))
+
+
 def move_shape(geometry: Any, transform: Affine) -> Any:
     return shapely.transform(geometry, lambda points: move(points, transform))
 

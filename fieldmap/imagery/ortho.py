@@ -18,7 +18,7 @@ from fieldmap.core.errors import FieldmapError
 from fieldmap.core.parallel import Progress, silent
 from fieldmap.imagery.bands import Bands, find_bands
 from fieldmap.imagery.decode import digest_of
-from fieldmap.imagery.frame import Frame, move, move_shape
+from fieldmap.imagery.frame import Frame, move, move_shape, warp_matrix
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
 from fieldmap.imagery.patch import Needs, Patch, Source, lay_out
 from fieldmap.imagery.raster import open_raster, to_lonlat, to_raster
@@ -67,8 +67,8 @@ class OrthoBlock:
             image, valid = self.bands.read(raster, window, max(1, int(1.05 * gsd_mm / self.gsd_mm)))
         read = self.transform @ Affine.translation(*low) @ Affine.scale(*((high - low) / valid.shape[::-1]))
         seen = move_shape(_outline(valid), read)
-        centres = Affine.translation(-0.5, -0.5) @ ~transform @ read @ Affine.translation(0.5, 0.5)
-        image = cv2.warpAffine(cv2.bitwise_and(image, image, mask=valid), np.reshape(centres[:6], (2, 3)), size)
+        centres = warp_matrix(~transform @ read)
+        image = cv2.warpAffine(cv2.bitwise_and(image, image, mask=valid), centres, size)
         return Patch(image, transform, seen, self.gsd_mm)
 
     def describe(self) -> dict[str, Any]:

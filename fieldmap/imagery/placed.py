@@ -13,6 +13,7 @@ from fieldmap.core.arrays import Points
 from fieldmap.core.errors import UnusableImage
 from fieldmap.imagery.decode import decode
 from fieldmap.imagery.frame import move
+from fieldmap.imagery.lattice import Lattice
 from fieldmap.imagery.lens import Lens
 from fieldmap.imagery.patch import Needs, Patch, lay_out
 from fieldmap.imagery.quality import LEAST_SHARPNESS, judge, top_strip
@@ -58,9 +59,9 @@ class PlacedPhoto:
 
         seen = view.footprint()
         transform, (width, height) = lay_out(area.intersection(seen), view.attitude.rotation[:2, 0], gsd_mm)
-        x, y = np.meshgrid(*((np.arange(size // STEP_PX + 3) - 0.5) * STEP_PX for size in (width, height)))
-        pixels = view.to_pixels(move(np.column_stack([x.ravel(), y.ravel()]), transform)) * scale - 0.5
-        traced = pixels.astype(np.float32).reshape(*x.shape, 2)
+        lattice = Lattice(width, height, STEP_PX)
+        pixels = view.to_pixels(move(lattice.points(), transform)) * scale - 0.5
+        traced = pixels.astype(np.float32).reshape(*lattice.shape, 2)
         patch = np.empty((height, width, 3), np.uint8)
         for band in range(0, len(traced) - 2, 8):  # in bands, so that the lookup table stays in the cache
             rows = patch[band * STEP_PX : (band + 8) * STEP_PX]

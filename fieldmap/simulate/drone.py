@@ -15,9 +15,9 @@ from PIL import ExifTags, Image
 
 from fieldmap.core.arrays import Pixels, Points
 from fieldmap.imagery.frame import Frame, move
+from fieldmap.imagery.lattice import Lattice
 from fieldmap.imagery.lens import Lens
 from fieldmap.imagery.view import Attitude, View
-from fieldmap.simulate.lattice import Lattice
 
 FARM = Frame(116.52, 33.21)
 """Where the simulated farm lies."""

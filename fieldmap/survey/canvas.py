@@ -8,7 +8,7 @@ import shapely
 from affine import Affine
 
 from fieldmap.core.arrays import Array, Pixels
-from fieldmap.imagery.frame import move_shape
+from fieldmap.imagery.frame import move_shape, warp_matrix
 from fieldmap.imagery.patch import Needs, Source, lay_out
 
 
@@ -36,11 +36,9 @@ class Canvas:
         window = self.image[top:bottom, left:right]
         if window.size:
             corner = Affine.translation(left, top)
-            centres = (
-                Affine.translation(-0.5, -0.5) @ ~to_ground @ self.to_ground @ corner @ Affine.translation(0.5, 0.5)
-            )
+            centres = warp_matrix(~to_ground @ self.to_ground @ corner)
             options = {"flags": cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR, "borderMode": cv2.BORDER_REPLICATE}
-            moved = cv2.warpAffine(image, np.reshape(centres[:6], (2, 3)), window.shape[1::-1], **options)
+            moved = cv2.warpAffine(image, centres, window.shape[1::-1], **options)
             inside = fill(move_shape(shape, ~corner), window.shape[:2])
             window[inside] = cv2.cvtColor(moved, cv2.COLOR_BGR2BGRA)[inside]
 

@@ -1,5 +1,6 @@
 """Mapping a crop's `observe` over a flight's images."""
 
+import functools
 import hashlib
 import json
 from collections.abc import Sequence
@@ -41,7 +42,7 @@ class Task:
     frame: Frame
     thumbnail_px: int
 
-    @property
+    @functools.cached_property
     def key(self) -> str:
         """Changes with anything that would change the result."""
         plots = [(plot.area.wkb_hex, plot.settings) for plot in self.plots]

@@ -12,7 +12,7 @@ from fieldmap.core.arrays import Array, Pixels, Points
 from fieldmap.crops.base import FieldSurvey, Sighting
 from fieldmap.crops.review import Review
 from fieldmap.fields.shapes import polygons_of
-from fieldmap.imagery.frame import move, move_shape
+from fieldmap.imagery.frame import move, move_shape, warp_matrix
 from fieldmap.imagery.patch import Needs, Source
 
 AROUND_RARE = 0.5
@@ -68,9 +68,9 @@ def cut_picture(drawn: Drawn, source: Source, to_flight: Affine) -> tuple[Pixels
     # The run has judged the photo's sharpness already, at the resolution that counts.
     needs = replace(Needs.of_bare_ground(), working_gsd_mm=1000 * step_m, sharp_at_mm=None)
     patch = source.read(shown, needs)
-    lookup = Affine.translation(-0.5, -0.5) @ ~patch.transform @ to_flight @ to_field @ Affine.translation(0.5, 0.5)
+    lookup = warp_matrix(~patch.transform @ to_flight @ to_field)
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(patch.image, np.reshape(lookup[:6], (2, 3)), tuple(size), flags=flags), ~to_field
+    return cv2.warpAffine(patch.image, lookup, tuple(size), flags=flags), ~to_field
 
 
 def marks_in(drawn: Drawn, review: Review, to_picture: Affine) -> Array:

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from fieldmap.imagery.frame import move
+from fieldmap.imagery.lattice import Lattice
 from fieldmap.imagery.view import Attitude, View
 from fieldmap.simulate.drone import FARM, LENS, Drone, photograph, strips
-from fieldmap.simulate.lattice import Lattice
 
 SMALL = LENS.resized(303, 202)
 

@@ -9,7 +9,7 @@ import shapely
 from affine import Affine
 
 from fieldmap.core.arrays import Array, Pixels, Points
-from fieldmap.imagery.frame import Frame
+from fieldmap.imagery.frame import Frame, warp_matrix
 from fieldmap.survey.canvas import fill
 
 SIZE = 256
@@ -62,6 +62,6 @@ class Tile:
     @staticmethod
     def sample(image: Array, to_image: Affine, smooth: bool, **border: Any) -> Array:
         """The image as the tile sees it. `to_image` leads from the tile's pixels to the image's."""
-        centres = Affine.translation(-0.5, -0.5) @ to_image @ Affine.translation(0.5, 0.5)
+        centres = warp_matrix(to_image)
         flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST)
-        return cv2.warpAffine(image, np.reshape(centres[:6], (2, 3)), (SIZE, SIZE), flags=flags, **border)
+        return cv2.warpAffine(image, centres, (SIZE, SIZE), flags=flags, **border)

@@ -10,6 +10,7 @@ from affine import Affine
 
 from fieldmap.core.arrays import Pixels
 from fieldmap.imagery.decode import resample
+from fieldmap.imagery.frame import warp_matrix
 from fieldmap.imagery.view import View
 from fieldmap.simulate.drone import photograph
 from fieldmap.simulate.rice.conditions import Conditions
@@ -44,9 +45,9 @@ class Paddy:
         west, south, east, north = view.footprint().buffer(0.1).bounds
         size = round(1000 * (east - west) / drawn_mm), round(1000 * (north - south) / drawn_mm)
         window = Canvas.of(np.zeros((1, 1, 3), np.uint8), west, north, drawn_mm).transform
-        lookup = Affine.translation(-0.5, -0.5) @ ~self.ground.transform @ window @ Affine.translation(0.5, 0.5)
+        lookup = warp_matrix(~self.ground.transform @ window)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        bare = cv2.warpAffine(self.ground.image, np.reshape(lookup[:6], (2, 3)), size, None, flags, cv2.BORDER_REFLECT)
+        bare = cv2.warpAffine(self.ground.image, lookup, size, None, flags, cv2.BORDER_REFLECT)
         camera = (view.east, view.north, view.distance_m)
         image, _ = plant(Canvas.of(bare, west, north, drawn_mm), self.stand, self.conditions, camera)
         reduced = resample(image, drawn_mm / photo_mm)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fieldmap.core.arrays import Array, Pixels
-from fieldmap.simulate.lattice import Lattice
+from fieldmap.imagery.lattice import Lattice
 from fieldmap.simulate.wheat.cameras import Camera
 from fieldmap.simulate.wheat.stand import CANOPY_M, Stand
 

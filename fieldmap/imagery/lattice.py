@@ -14,13 +14,17 @@ class Lattice:
     height: int
     step_px: int
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height // self.step_px + 3, self.width // self.step_px + 3
+
     def points(self) -> Points:
         """Row by row, starting and ending just outside the picture so that its edges are interpolated too."""
-        x, y = np.meshgrid(*(np.arange(side // self.step_px + 3) - 0.5 for side in (self.width, self.height)))
+        x, y = np.meshgrid(*(np.arange(count) - 0.5 for count in self.shape[::-1]))
         return np.column_stack([x.ravel(), y.ravel()]) * self.step_px
 
     def fill(self, values: Array) -> Array:
         """From values at the points to values at every pixel."""
         step = self.step_px
-        coarse = values.astype(np.float32).reshape(self.height // step + 3, self.width // step + 3, -1)
+        coarse = values.astype(np.float32).reshape(*self.shape, -1)
         return cv2.resize(coarse, None, fx=step, fy=step)[step : step + self.height, step : step + self.width]
