@@ -4,10 +4,13 @@ A crop is a folder with `layers.py` (LAYERS, SUMMARY, THEMES) and `crop.py` (CRO
 """
 
 import importlib
+from typing import TYPE_CHECKING
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.layers import Column, Layer, Theme
-from fieldmap.crops.base import Crop
+
+if TYPE_CHECKING:  # training imports the detectors, and needs none of the map libraries
+    from fieldmap.crops.base import Crop
 
 NAMES = {
     "wheat": ("wheat", "winter wheat", "spring wheat", "小麦", "冬小麦", "春小麦"),
@@ -22,7 +25,7 @@ def crop_name(text: str) -> str | None:
     return next((name for name, words in NAMES.items() if text.strip().casefold() in words), None)
 
 
-def get_crop(text: str) -> Crop:
+def get_crop(text: str) -> "Crop":
     name = crop_name(text)
     if name is None:
         raise FieldmapError(f"fieldmap does not map '{text}'. Give one of: {', '.join(NAMES)}.")
