@@ -1,5 +1,6 @@
 """The Brown lens model: which ray each pixel sees."""
 
+import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,12 +57,6 @@ class Lens:
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * [self.width, self.height]
         return np.vstack([corners[side] + steps * (corners[side + 1] - corners[side]) for side in range(4)])
 
-    def is_sound(self) -> bool:
-        """Whether the distortion can be undone out to the corners."""
-        edge = self.outline(2)
-        with np.errstate(all="ignore"):
-            return bool(abs(self.pixels(self.rays(edge)) - edge).max() < 1)
-
     def _distort(self, rays: Points) -> Array:
         k1, k2, p1, p2, k3 = self.distortion
         x, y = rays[:, 0], rays[:, 1]
@@ -70,3 +65,11 @@ class Lens:
         return np.column_stack(
             [x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x), y * radial + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y]
         )
+
+
+@functools.lru_cache(maxsize=64)
+def is_sound(lens: Lens) -> bool:
+    """Whether the distortion can be undone out to the corners."""
+    edge = lens.outline(2)
+    with np.errstate(all="ignore"):
+        return bool(abs(lens.pixels(lens.rays(edge)) - edge).max() < 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from fieldmap.core.errors import UnusableImage
 from fieldmap.imagery.cameras import FULL_FRAME_DIAGONAL_MM, Camera, identify
-from fieldmap.imagery.lens import Lens
+from fieldmap.imagery.lens import Lens, is_sound
 from fieldmap.imagery.tags import Tags, numbers
 
 _MM_PER_UNIT = {2: 25.4, 3: 10, 4: 1}
@@ -54,7 +54,7 @@ def _calibrated(
     if len(dewarp) == 9 and min(dewarp[:2]) > 0 and tags.xmp_number("dewarpflag") != 1 and _zoom(tags) == 1:
         fx, fy, cx, cy = (value * scale for value in dewarp[:4])
         lens = Lens(width, height, fx, fy, width / 2 + cx, height / 2 + cy, tuple(dewarp[4:]))
-        if lens.is_sound():
+        if is_sound(lens):
             return lens, 0.003
     focal_px = tags.xmp_number("calibratedfocallength") or next(iter(dewarp), 0)
     if focal_px > 100:

@@ -1,21 +1,15 @@
-"""Creating tables inside a transaction.
+"""Creating the GeoPackage and its layers.
 
-GDAL cannot join our transaction, so it writes empty layers to a scratch file, and their definitions are copied.
+This is plain SQL because GDAL cannot join our transaction, and takes longer to load than all the rest of a run's start.
 """
 
 import sqlite3
-import tempfile
 from collections.abc import Sequence
-from contextlib import closing
-from pathlib import Path
-
-import numpy as np
+from importlib import resources
 
 from fieldmap.core.layers import RESULT_KEY, Column, Layer
 from fieldmap.store import descriptions, styles
 from fieldmap.store.tables import ABOUT
-
-_INDEX_PARTS = ("_node", "_parent", "_rowid")  # SQLite makes these itself, with each R-tree
 
 
 def quoted(name: str) -> str:
@@ -33,14 +27,11 @@ def column_kinds(connection: sqlite3.Connection, table: str) -> dict[str, str]:
 def ensure(connection: sqlite3.Connection, layers: Sequence[Layer]) -> None:
     """Add the layers and columns that the store lacks, with their descriptions and styles."""
     present = table_names(connection)
-    missing = [layer for layer in layers if layer.name not in present]
-    if missing:
-        with tempfile.TemporaryDirectory() as folder:
-            template = Path(folder, "template.gpkg")
-            _write_template(template, missing)
-            with closing(sqlite3.connect(template)) as source:
-                _copy_definitions(source, connection)
+    if not present:
+        _execute_file(connection, "geopackage.sql")
     for layer in layers:
+        if layer.name not in present:
+            _create(connection, layer)
         kinds = column_kinds(connection, layer.name)
         for column in layer.columns:
             if column.name not in kinds:
@@ -50,13 +41,6 @@ def ensure(connection: sqlite3.Connection, layers: Sequence[Layer]) -> None:
             descriptions.declare(connection, layer)
         if declared is None:  # only once: the user may save styles of their own
             styles.add_styles(connection, layer)
-    for layer in missing:
-        keys = [column.name for column in RESULT_KEY if column in layer.columns and column.name != "field"]
-        if "flight" in keys:
-            index = quoted(f"{layer.name}_by_flight")
-            connection.execute(f"CREATE INDEX {index} ON {quoted(layer.name)} ({', '.join(keys)})")
-        if layer.columns[:3] == RESULT_KEY:
-            connection.execute(f"INSERT INTO {ABOUT.name} (key, value) VALUES ('result_layer', ?)", [layer.name])
 
 
 def add_column(connection: sqlite3.Connection, table: str, column: Column) -> None:
@@ -64,37 +48,42 @@ def add_column(connection: sqlite3.Connection, table: str, column: Column) -> No
     descriptions.describe_columns(connection, table, [column])
 
 
-def _write_template(path: Path, layers: Sequence[Layer]) -> None:
-    """Layers with only their first column: pyogrio cannot declare all our types without values."""
-    from pyogrio import raw
+def _create(connection: sqlite3.Connection, layer: Layer) -> None:
+    table, shape = layer.name, (layer.geometry or "").upper()
+    columns = [f"geom {shape}"] if shape else []
+    columns += [f"{quoted(column.name)} {column.kind}" for column in layer.columns]
+    connection.execute(f"CREATE TABLE {table} (fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, {', '.join(columns)})")
+    connection.execute(
+        "INSERT INTO gpkg_contents (table_name, data_type, identifier, description, srs_id) VALUES (?, ?, ?, ?, ?)",
+        [table, "features" if shape else "attributes", table, layer.description, 4326 if shape else 0],
+    )
+    if shape:
+        connection.execute("INSERT INTO gpkg_geometry_columns VALUES (?, 'geom', ?, 4326, 0, 0)", [table, shape])
+        _index_shapes(connection, table)
 
-    for layer in layers:
-        first = layer.columns[0]
-        raw.write(
-            path,
-            np.empty(0, object) if layer.geometry else None,
-            [np.empty(0, {"TEXT": object, "INTEGER": np.int64}[first.kind])],
-            [first.name],
-            layer=layer.name,
-            driver="GPKG",
-            geometry_type=layer.geometry,
-            crs="EPSG:4326" if layer.geometry else None,
-            dataset_options={"VERSION": "1.3"},  # QGIS before 3.28 warns of anything newer
-            layer_options={"DESCRIPTION": layer.description},
-        )
+    keys = [column.name for column in RESULT_KEY if column in layer.columns and column.name != "field"]
+    if "flight" in keys:
+        connection.execute(f"CREATE INDEX {table}_by_flight ON {table} ({', '.join(keys)})")
+    if layer.columns[:3] == RESULT_KEY:
+        connection.execute(f"INSERT INTO {ABOUT.name} (key, value) VALUES ('result_layer', ?)", [table])
+    elif "field_id" in keys:
+        connection.execute(f"CREATE INDEX {table}_by_field ON {table} (field_id)")
 
 
-def _copy_definitions(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
-    present = {name for (name,) in target.execute("SELECT name FROM sqlite_master")}
-    if not present:
-        for pragma in ("application_id", "user_version"):
-            target.execute(f"PRAGMA {pragma} = {source.execute(f'PRAGMA {pragma}').fetchone()[0]}")
-    for name, sql in source.execute("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL ORDER BY type = 'trigger'"):
-        automatic = name.startswith("sqlite_") or (name.startswith("rtree_") and name.endswith(_INDEX_PARTS))
-        if name not in present and not automatic:
-            target.execute(sql)
-    for table in sorted(name for name in table_names(source) if name.startswith("gpkg_")):
-        known = set(target.execute(f"SELECT * FROM {table}"))
-        for row in source.execute(f"SELECT * FROM {table}"):
-            if row not in known:
-                target.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+def _index_shapes(connection: sqlite3.Connection, table: str) -> None:
+    box = ", ".join(f"ST_{side}(NEW.geom)" for side in ("MinX", "MaxX", "MinY", "MaxY"))
+    _execute_file(
+        connection,
+        "spatial_index.sql",
+        table=table,
+        has_shape="(NEW.geom NOT NULL AND NOT ST_IsEmpty(NEW.geom))",
+        index=f"INSERT OR REPLACE INTO rtree_{table}_geom VALUES (NEW.fid, {box})",
+        forget=f"DELETE FROM rtree_{table}_geom WHERE id",
+    )
+
+
+def _execute_file(connection: sqlite3.Connection, name: str, **blanks: str) -> None:
+    """Statement by statement, since `executescript` would commit first."""
+    script = resources.files("fieldmap.store").joinpath("sql", name).read_text(encoding="utf-8")
+    for statement in script.format(**blanks).split("\n\n"):
+        connection.execute(statement)

@@ -10,6 +10,7 @@ from PIL import Image
 
 from fieldmap.core.errors import UnusableImage
 from fieldmap.imagery.decode import decode, decode_upright
+from fieldmap.imagery.lens import is_sound
 from fieldmap.imagery.photo import interpret
 from fieldmap.imagery.quality import judge, sharpness, top_strip
 from fieldmap.imagery.sources import open_imagery
@@ -97,7 +98,7 @@ EXIF_NAMES = ["focallength", "exifimagewidth", "exifimageheight", "datetimeorigi
 def test_any_tags_give_a_sound_photo_or_a_reason(xmp, exif):
     with contextlib.suppress(UnusableImage):
         found = photo((5472, 3648), exif, DEWARP | xmp)
-        assert found.lens.is_sound() and abs(found.lat) <= 90
+        assert is_sound(found.lens) and abs(found.lat) <= 90
 
 
 @pytest.fixture(scope="module")
