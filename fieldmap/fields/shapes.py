@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from fieldmap.core.arrays import Array
+from fieldmap.imagery.frame import Frame
 
 
 def polygons_of(geometry: shapely.Geometry) -> shapely.Geometry:
@@ -14,6 +15,11 @@ def polygons_of(geometry: shapely.Geometry) -> shapely.Geometry:
         return geometry
     parts = shapely.get_parts(shapely.get_parts(geometry))
     return shapely.MultiPolygon([part for part in parts if part.geom_type == "Polygon"])
+
+
+def in_frame(lonlat: Any, frame: Frame) -> Any:
+    """An area, or an array of them, in metres. Projecting can make a thin polygon cross itself."""
+    return shapely.make_valid(frame.project(lonlat), method="structure", keep_collapsed=False)
 
 
 def clip(geometries: Any, area: shapely.Geometry) -> Array:

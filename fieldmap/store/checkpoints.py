@@ -25,6 +25,10 @@ class Checkpoints:
     def __getitem__(self, key: str) -> Observation:
         return Observation(*self._connection.execute("SELECT * FROM done WHERE key = ?", [key]).fetchone()[1:])
 
+    def share(self, key: str) -> bytes:
+        """`Observation.share` alone, without reading the detections."""
+        return self._connection.execute("SELECT share FROM done WHERE key = ?", [key]).fetchone()[0]
+
 
 @contextmanager
 def checkpoints(store: Path, imagery: Path) -> Iterator[Checkpoints]:

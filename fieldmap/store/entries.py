@@ -23,22 +23,23 @@ def checks_of(store: Store, **where: object) -> list[Rows]:
     if not store.has(CHECKS.name):
         return []
     checks = store.records(CHECKS.name, ["fid", "geometry", *_CHECK_COLUMNS], None, **where)
-    answers = {row["check_id"]: row["marks"] for row in store.records(ANSWERS.name)} if checks else {}
+    answers = {
+        row["check_id"]: row["marks"] for row in store.records(ANSWERS.name, check_id=[one["fid"] for one in checks])
+    }
     return [
         check | {"answered": check["fid"] in answers, "answer": json.loads(answers.get(check["fid"]) or "null")}
         for check in checks
     ]
 
 
-def measurements_of(store: Store, field_id: int, season: int, variety: str | None) -> list[Rows]:
+def measurements_of(store: Store, field_id: int, season: str, variety: str | None) -> list[Rows]:
     """Those in force for the field, and those made for its variety as a whole."""
     if not store.has(MEASUREMENTS.name):
         return []
-    return [
-        row
-        for row in store.records(MEASUREMENTS.name, season=season, withdrawn=False)
-        if row["field_id"] == field_id or (row["field_id"] is None and same_variety(row["variety"], variety))
-    ]
+    own, general = (
+        store.records(MEASUREMENTS.name, field_id=of, season=season, withdrawn=False) for of in (field_id, None)
+    )
+    return own + [row for row in general if same_variety(row["variety"], variety)]
 
 
 def same_variety(one: str | None, other: str | None) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import shapely
 
+from fieldmap.core.errors import FieldmapError
 from fieldmap.core.layers import Column
 from fieldmap.fields.field import Attribute, Field
 from fieldmap.imagery.frame import Frame
@@ -28,13 +29,19 @@ class StoredField:
     """Fixed when the field is first stored, so that its cells never move."""
 
 
-def stored_fields(store: Store) -> list[StoredField]:
+def stored_fields(store: Store, **where: Any) -> list[StoredField]:
     own = ["field", "field_id", "origin_lon", "origin_lat", "geometry"]
     return [
         StoredField(row["field_id"], Field(row["field"], row["geometry"]), Frame(row["origin_lon"], row["origin_lat"]))
-        for row in store.records(FIELDS.name, own)
+        for row in store.records(FIELDS.name, own, **where)
         if row["field_id"] is not None  # drawn into the layer by another program
     ]
+
+
+def stored_field(store: Store, field_id: int) -> StoredField:
+    if not (found := stored_fields(store, field_id=field_id)):
+        raise FieldmapError(f"{store.path} no longer has that field. Choose another.")
+    return found[0]
 
 
 def recognise(known: Sequence[StoredField], fields: Sequence[Field]) -> list[StoredField | None]:

@@ -1,19 +1,34 @@
-"""Flights in the store: naming them, and replacing one."""
+"""Flights in the store: finding, naming and removing them."""
 
 import datetime
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
 import shapely
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.files import printable
+from fieldmap.imagery.frame import Frame
 from fieldmap.store.fields import unused_name
 from fieldmap.store.store import Store
 from fieldmap.store.tables import FLIGHT_FIELDS, FLIGHTS, OBSERVATIONS, PHOTOS
 
 _CARD_FOLDER = re.compile(r"DCIM|\d{3}(MEDIA|GOPRO|_\w+)|images|photos", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class StoredFlight:
+    date: datetime.date | None
+    frame: Frame
+    """The plane that its detections lie in."""
+
+
+def stored_flight(store: Store, flight: str) -> StoredFlight:
+    (row,) = store.records(FLIGHTS.name, ["date", "origin_lon", "origin_lat"], flight=flight)
+    date = row["date"] and datetime.date.fromisoformat(row["date"])
+    return StoredFlight(date, Frame(row["origin_lon"], row["origin_lat"]))
 
 
 def flight_name(

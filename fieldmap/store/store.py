@@ -1,5 +1,6 @@
 """Reading and writing the rows of an open store."""
 
+import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -151,9 +152,12 @@ class Store:
 def _condition(where: dict[str, Any]) -> tuple[str, list[Any]]:
     terms, values = ["1"], []
     for name, wanted in where.items():
-        options = list(wanted) if isinstance(wanted, list | tuple | set) else [wanted]
-        terms.append(f"t.{quoted(name)} IN ({', '.join('?' * len(options))})")
-        values += _plain(options)
+        if isinstance(wanted, list | tuple | set):  # as one value, since a statement takes only so many
+            terms.append(f"t.{quoted(name)} IN (SELECT value FROM json_each(?))")
+            values.append(json.dumps(_plain(wanted)))
+        else:
+            terms.append(f"t.{quoted(name)} IS ?")
+            values += _plain([wanted])
     return " AND ".join(terms), values
 
 

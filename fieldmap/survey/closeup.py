@@ -15,13 +15,14 @@ from fieldmap import crops
 from fieldmap.core.arrays import Array, Pixels
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.layers import Rows
-from fieldmap.fields.shapes import polygons_of
+from fieldmap.fields.shapes import in_frame, polygons_of
 from fieldmap.imagery.decode import digest_of
 from fieldmap.imagery.frame import Frame, move, move_shape
 from fieldmap.imagery.sources import restore
+from fieldmap.store.flights import stored_flight
 from fieldmap.store.observations import load_arrays
 from fieldmap.store.opening import reading
-from fieldmap.store.tables import FLIGHTS, OBSERVATIONS
+from fieldmap.store.tables import OBSERVATIONS
 from fieldmap.survey.canvas import Canvas, rings
 
 SIDE_PX = 800
@@ -48,14 +49,13 @@ def closeup(path: Path, flight: str, crop: str, cell: shapely.Geometry, near: sh
     Both geometries are in longitude and latitude.
     """
     with reading(path) as store:
-        (row,) = store.records(FLIGHTS.name, flight=flight)
-        frame = Frame(row["origin_lon"], row["origin_lat"])
+        frame = stored_flight(store, flight).frame
         columns = ["fid", "geometry", "gsd_mm", "source", "thumbnail"]
-        cell = shapely.make_valid(frame.project(cell))
+        cell = in_frame(cell, frame)
         around = frame.unproject(cell.buffer(NARROWEST_M)).bounds
         seen = store.records(OBSERVATIONS.name, columns, around, flight=flight, crop=crop)
         for one in seen:
-            one["share"] = shapely.make_valid(frame.project(one["geometry"]))
+            one["share"] = in_frame(one["geometry"], frame)
             one["part"] = polygons_of(one["share"].intersection(cell))
         counting = [one for one in seen if one["part"].area > 1e-4]
         if not counting:

@@ -12,7 +12,7 @@ from fieldmap.core.layers import Rows
 from fieldmap.core.parallel import Progress, silent
 from fieldmap.crops.base import Derived, FieldSurvey
 from fieldmap.fields.coverage import represents
-from fieldmap.store.fields import stored_fields
+from fieldmap.store.fields import stored_field
 from fieldmap.store.store import Store
 from fieldmap.store.tables import FLIGHT_FIELDS, summary_layer
 from fieldmap.survey.load import load_survey
@@ -24,14 +24,13 @@ UNSEEN = "None of this field could be judged."
 def derive(store: Store, flight: str, field_ids: Collection[int] | None = None, progress: Progress = silent) -> None:
     """Replace the flight's results, for some of its fields or for all."""
     summary = summary_layer(column for crop in crops.NAMES for column in crops.summary_of(crop))
-    fields = {stored.id: stored for stored in stored_fields(store)}
-    entries = store.records(FLIGHT_FIELDS.name, flight=flight)
-    entries = [entry for entry in entries if field_ids is None or entry["field_id"] in field_ids]
+    chosen = {} if field_ids is None else {"field_id": list(field_ids)}
+    entries = store.records(FLIGHT_FIELDS.name, (), None, flight=flight, **chosen)
     store.ensure(summary, *(layer for crop in sorted({e["crop"] for e in entries}) for layer in crops.layers_of(crop)))
+    for layer in store.result_layers():
+        store.delete(layer, flight=flight, **chosen)
     for done, entry in enumerate(entries, 1):
-        stored = fields[entry["field_id"]]
-        for layer in store.result_layers():
-            store.delete(layer, flight=flight, field_id=stored.id)
+        stored = stored_field(store, entry["field_id"])
         survey = load_survey(store, entry, stored)
         derived = _derive_field(entry["crop"], survey)
         key = {"flight": flight, "field": stored.field.name, "field_id": stored.id}

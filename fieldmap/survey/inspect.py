@@ -15,7 +15,7 @@ from fieldmap.crops import get_crop
 from fieldmap.fields.coverage import represents
 from fieldmap.fields.field import Field
 from fieldmap.fields.grid import Grid, default_cell_m
-from fieldmap.fields.shapes import polygons_of
+from fieldmap.fields.shapes import in_frame
 from fieldmap.fields.shares import divide
 from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.frame import Frame
@@ -93,7 +93,7 @@ def inspect(
     opened = open_imagery(Path(imagery), replace(aids or Aids(), fields=[one.boundary for one in fields]), progress)
     frame = opened.frame
     near = fields_near(fields, opened, NEAR_M)
-    areas = {field.name: polygons_of(shapely.make_valid(frame.project(field.boundary))) for field in near}
+    areas = {field.name: in_frame(field.boundary, frame) for field in near}
     placement = opened.place(needs, canopy_m, None, progress, MOST_PAIRS)
     wanted = shapely.union_all(list(areas.values())) if fields else None
     sources = _screen(placement, needs, wanted, progress)

@@ -1,6 +1,5 @@
 """Reading back from the store all that a crop derives a field's layers from."""
 
-import datetime
 import functools
 import json
 from dataclasses import replace
@@ -14,39 +13,40 @@ from fieldmap.crops import get_crop
 from fieldmap.crops.base import FieldSurvey, Sighting
 from fieldmap.crops.review import Check, corrections
 from fieldmap.fields.grid import Grid
-from fieldmap.fields.shapes import clip, polygons_of
+from fieldmap.fields.shapes import clip, in_frame, polygons_of
 from fieldmap.imagery.frame import Frame, move
 from fieldmap.imagery.patch import Source
 from fieldmap.imagery.sources import restore
 from fieldmap.store.entries import checks_of, measurements_of
 from fieldmap.store.fields import StoredField
+from fieldmap.store.flights import stored_flight
 from fieldmap.store.observations import load_arrays
 from fieldmap.store.store import Store
-from fieldmap.store.tables import FLIGHT_FIELDS, FLIGHTS, LEFT_OUT, OBSERVATIONS, PHOTOS
+from fieldmap.store.tables import FLIGHT_FIELDS, LEFT_OUT, OBSERVATIONS, PHOTOS
 
 
 def load_survey(store: Store, entry: Rows, stored: StoredField) -> FieldSurvey:
     """`entry` is a row of `flight_fields`. The store must stay open while the survey is used."""
     frame = stored.frame
-    area = _in_frame(entry["geometry"], frame)
+    area = in_frame(entry["geometry"], frame)
     for left_out in store.rows(LEFT_OUT.name, ["geometry"], field_id=stored.id, season=entry["season"])["geometry"]:
-        area = polygons_of(area.difference(_in_frame(left_out, frame)))
-    dates = {row["flight"]: row["date"] for row in store.records(FLIGHTS.name, ["flight", "date"])}
-    date = dates[entry["flight"]]
+        area = polygons_of(area.difference(in_frame(left_out, frame)))
+    flight = stored_flight(store, entry["flight"])
 
     def earlier() -> list[FieldSurvey]:
         season = store.records(FLIGHT_FIELDS.name, field_id=stored.id, crop=entry["crop"], season=entry["season"])
-        before = [row for row in season if (dates[row["flight"]] or "9999") < (date or "")]
-        return [load_survey(store, row, stored) for row in sorted(before, key=lambda row: dates[row["flight"]])]
+        dates = [stored_flight(store, row["flight"]).date for row in season]
+        before = sorted((day, at) for at, day in enumerate(dates) if day and flight.date and day < flight.date)
+        return [load_survey(store, season[at], stored) for _, at in before]
 
     settings = json.loads(entry["settings"])
     measured = measurements_of(store, stored.id, entry["season"], settings.get("variety"))
     survey = FieldSurvey(
         stored.field.name,
-        date and datetime.date.fromisoformat(date),
+        flight.date,
         frame,
         Grid(area, entry["cell_m"]),
-        _sightings(store, entry, frame, area),
+        _sightings(store, entry, flight.frame, frame, area),
         settings,
         json.loads(entry["card"]),
         earlier,
@@ -55,19 +55,17 @@ def load_survey(store: Store, entry: Rows, stored: StoredField) -> FieldSurvey:
     review = get_crop(entry["crop"]).review
     if review is None or not survey.sightings:
         return survey
-    return replace(survey, corrections=corrections(review, _checks(store, entry, survey), survey.marks(review)))
-
-
-def flight_frame(store: Store, flight: str) -> Frame:
-    (row,) = store.records(FLIGHTS.name, ["origin_lon", "origin_lat"], flight=flight)
-    return Frame(row["origin_lon"], row["origin_lat"])
+    return replace(
+        survey, corrections=corrections(review, _checks(store, entry, flight.frame, survey), survey.marks(review))
+    )
 
 
 def flight_checks(store: Store, entry: Rows) -> list[Rows]:
     """The checks cut from this flight's images over this field, whether answered, set aside or neither."""
     if not (checks := checks_of(store, field_id=entry["field_id"], crop=entry["crop"])):
         return []
-    digests = set(store.rows(PHOTOS.name, ["digest"], flight=entry["flight"], status="used")["digest"])
+    cut_from = [check["digest"] for check in checks]
+    digests = set(store.rows(PHOTOS.name, ["digest"], flight=entry["flight"], status="used", digest=cut_from)["digest"])
     return [check for check in checks if check["digest"] in digests]
 
 
@@ -81,17 +79,19 @@ def values_inside(marks: list[list[float]], outline: shapely.Geometry) -> Array:
     return values[shapely.contains_xy(outline, x, y)].astype(int)
 
 
-def _sightings(store: Store, entry: Rows, frame: Frame, area: shapely.Geometry) -> list[Sighting]:
-    columns, flown = ["fid", "geometry", "judged", "gsd_mm", "scale_sd"], flight_frame(store, entry["flight"])
+def _sightings(store: Store, entry: Rows, flown: Frame, frame: Frame, area: shapely.Geometry) -> list[Sighting]:
+    columns = ["fid", "geometry", "judged", "gsd_mm", "scale_sd"]
     seen = store.records(
         OBSERVATIONS.name, columns, entry["geometry"].bounds, flight=entry["flight"], crop=entry["crop"]
     )
     sightings = []
-    for row, share in zip(seen, clip([_in_frame(row["geometry"], frame) for row in seen], area), strict=True):
+    for row, share in zip(
+        seen, clip(in_frame(np.array([row["geometry"] for row in seen], object), frame), area), strict=True
+    ):
         if share.area > 1e-4:
             judged = share
             if row["judged"] is not None:
-                judged = polygons_of(share.intersection(_in_frame(shapely.from_wkb(row["judged"]), frame)))
+                judged = polygons_of(share.intersection(in_frame(shapely.from_wkb(row["judged"]), frame)))
             load = functools.partial(_load, store, row["fid"], flown, frame, share)
             sightings.append(
                 Sighting(judged, share.area - judged.area, row["gsd_mm"], row["scale_sd"], load, row["fid"])
@@ -107,12 +107,12 @@ def _load(store: Store, fid: int, flight: Frame, field: Frame, share: shapely.Ge
     }
 
 
-def _checks(store: Store, entry: Rows, survey: FieldSurvey) -> list[Check]:
+def _checks(store: Store, entry: Rows, flown: Frame, survey: FieldSurvey) -> list[Check]:
     """The answers in force. Each lies where its photo now does, since a new run may have moved or rescaled that."""
     answered = [row for row in flight_checks(store, entry) if row["answer"] is not None and not row["withdrawn"]]
     if not answered:
         return []
-    flown, shares = flight_frame(store, entry["flight"]), shapely.STRtree([one.share for one in survey.sightings])
+    shares = shapely.STRtree([one.share for one in survey.sightings])
     checks = []
     for row in answered:
         drawn = survey.frame.project(row["geometry"])
@@ -120,13 +120,9 @@ def _checks(store: Store, entry: Rows, survey: FieldSurvey) -> list[Check]:
         sources = (source_of(store, survey.sightings[index].id) for index in near)
         if source := next((source for source in sources if source.digest == row["digest"]), None):
             area = shapely.transform(shapely.from_wkb(row["in_source"]), source.to_ground)
-            area = _in_frame(flown.unproject(area), survey.frame)
+            area = in_frame(flown.unproject(area), survey.frame)
             counted_m2 = sum(area.intersection(shares.geometries[index]).area for index in shares.query(area))
             if counted_m2 > 0.95 * area.area:  # not ground that has since been left out
                 values = values_inside(row["answer"], shapely.from_wkb(row["outline"]))
                 checks.append(Check(area, row["chance"], values))
     return checks
-
-
-def _in_frame(lonlat: shapely.Geometry, frame: Frame) -> shapely.Geometry:
-    return polygons_of(shapely.make_valid(frame.project(lonlat)))

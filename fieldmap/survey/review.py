@@ -19,13 +19,14 @@ from fieldmap.imagery.decode import digest_of
 from fieldmap.imagery.frame import move_shape
 from fieldmap.stats.intervals import Z95, student_factor
 from fieldmap.store.entries import checks_of, now
-from fieldmap.store.fields import StoredField, stored_fields
+from fieldmap.store.fields import StoredField, stored_field
+from fieldmap.store.flights import stored_flight
 from fieldmap.store.opening import reading, writing
 from fieldmap.store.store import Store
 from fieldmap.store.tables import ANSWERS, CHECKS, FLIGHT_FIELDS
 from fieldmap.survey import sampling
 from fieldmap.survey.derive import derive_season
-from fieldmap.survey.load import flight_checks, flight_frame, load_survey, source_of
+from fieldmap.survey.load import flight_checks, load_survey, source_of
 
 Mark = Sequence[float]
 """x and y in the picture's pixels, then the index of its class or its count."""
@@ -70,7 +71,7 @@ def draw_patches(path: Path, flight: str, field_id: int, count: int = 10, seed: 
     """Add patches to the sample. Their pictures are stored, so the photos are needed now but not to answer."""
     with reading(path) as store:
         entry, stored, review = _find(store, flight, field_id)
-        survey, flown = load_survey(store, entry, stored), flight_frame(store, flight)
+        survey, flown = load_survey(store, entry, stored), stored_flight(store, flight).frame
         if not any(sighting.share.area > np.prod(review.size_m) / 4 for sighting in survey.sightings):
             raise FieldmapError(f"Too little of '{stored.field.name}' was counted to check. Choose another field.")
         rows = []
@@ -158,7 +159,7 @@ def _find(store: Store, flight: str, field_id: int) -> tuple[Rows, StoredField, 
     review = get_crop(entries[0]["crop"]).review if entries else None
     if review is None:
         raise FieldmapError(f"The flight '{flight}' has nothing to check in that field. Choose another.")
-    return entries[0], next(stored for stored in stored_fields(store) if stored.id == field_id), review
+    return entries[0], stored_field(store, field_id), review
 
 
 def _check(store: Store, check_id: int) -> Rows:

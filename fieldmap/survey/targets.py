@@ -3,6 +3,7 @@
 import datetime
 import logging
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +16,12 @@ from fieldmap.crops.base import Crop
 from fieldmap.fields.boundaries import read_fields
 from fieldmap.fields.field import Field
 from fieldmap.fields.grid import Grid, default_cell_m
-from fieldmap.fields.shapes import polygons_of
+from fieldmap.fields.shapes import in_frame
 from fieldmap.imagery.sources import Imagery
 from fieldmap.store import opening
-from fieldmap.store.fields import StoredField, recognise, seasons_of, stored_fields
+from fieldmap.store.fields import StoredField, recognise, stored_fields
+from fieldmap.store.seasons import Calendar, settings_in
+from fieldmap.store.store import Store
 from fieldmap.survey import seasons
 from fieldmap.survey.request import Request
 
@@ -34,12 +37,12 @@ class Target:
     area: shapely.Geometry | None
     """The field less its margin, in the flight's frame."""
     crop: Crop
+    season: str
     settings: dict[str, Any]
 
 
 def season_of(request: Request, imagery: Imagery) -> int:
-    date = request.date or imagery.date
-    return (date or datetime.date.fromtimestamp(imagery.path.stat().st_mtime)).year
+    return _day_flown(request, imagery).year
 
 
 def given_fields(request: Request) -> list[Field]:
@@ -49,13 +52,12 @@ def given_fields(request: Request) -> list[Field]:
 
 def choose_targets(request: Request, imagery: Imagery, fields: Sequence[Field]) -> list[Target]:
     """Those of the fields near the imagery. With none given, the store's fields, or else the flown area."""
-    known: list[StoredField] = []
-    stored: dict[int, dict[str, dict[str, Any]]] = {}
-    if opening.exists(request.out):
-        with opening.reading(request.out) as store:
-            known = stored_fields(store)
-            stored = {field.id: seasons_of(store, field.id, season_of(request, imagery)) for field in known}
+    with opening.reading(request.out) if opening.exists(request.out) else nullcontext() as store:
+        return _choose_targets(request, imagery, fields, store)
 
+
+def _choose_targets(request: Request, imagery: Imagery, fields: Sequence[Field], store: Store | None) -> list[Target]:
+    known, calendar = stored_fields(store) if store else [], Calendar(store, _day_flown(request, imagery))
     if request.fields:
         fields = fields_near(fields, imagery, NEAR_M)
     else:
@@ -65,9 +67,11 @@ def choose_targets(request: Request, imagery: Imagery, fields: Sequence[Field]) 
             if not request.crop:
                 raise FieldmapError("The crop is not known. Give --crop, or --fields with a crop column.")
             crop = crops.get_crop(request.crop)
-            return [Target(None, None, crop, seasons.merge(crop, _from_options(request, [crop])[crop.name]))]
+            settings = seasons.merge(crop, _from_options(request, [crop])[crop.name])
+            return [Target(None, None, crop, calendar.season(_flown_before(known, imagery), crop.name), settings)]
 
-    earlier = [stored[match.id] if match else {} for match in recognise(known, fields)]
+    ids = [match and match.id for match in recognise(known, fields)]
+    earlier = [_stored_settings(store, calendar, field_id) for field_id in ids]
     chosen = [seasons.choose_crop(field, request.crop, list(past)) for field, past in zip(fields, earlier, strict=True)]
     if fields and not any(chosen):
         raise FieldmapError(
@@ -77,16 +81,16 @@ def choose_targets(request: Request, imagery: Imagery, fields: Sequence[Field]) 
     options = _from_options(request, [crop for crop in chosen if crop])
     folders = [path.parent for path in (request.seasons, request.fields) if path]
     targets, frame = [], imagery.frame
-    for field, past, found in zip(fields, earlier, chosen, strict=True):
+    for field, field_id, past, found in zip(fields, ids, earlier, chosen, strict=True):
         if found is None:
             log.warning("'%s' is left out: its crop is %s.", field.name, seasons.stated_crop(field) or "not known")
             continue
         layers = past.get(found.name, {}), seasons.from_attributes(found, field, folders), options[found.name]
-        area = inside_margin(polygons_of(shapely.make_valid(frame.project(field.boundary))), request.margin_m)
+        area = inside_margin(in_frame(field.boundary, frame), request.margin_m)
         if area.is_empty:
             raise FieldmapError(f"A margin of {request.margin_m:g} m leaves nothing of '{field.name}'. Give less.")
         Grid.extent(area, request.cell_m or default_cell_m(area.area))  # refuses too many cells before the long part
-        targets.append(Target(field, area, found, seasons.merge(found, *layers)))
+        targets.append(Target(field, area, found, calendar.season(field_id, found.name), seasons.merge(found, *layers)))
     return targets
 
 
@@ -98,6 +102,24 @@ def fields_near(fields: Sequence[Field], imagery: Imagery, within_m: float) -> l
     within_deg = within_m / 111_000 / np.cos(np.radians(imagery.frame.lat))
     flown = shapely.MultiPoint(imagery.lonlat).convex_hull
     return [field for field in fields if shapely.dwithin(flown, field.boundary, within_deg)]
+
+
+def _day_flown(request: Request, imagery: Imagery) -> datetime.date:
+    return request.date or imagery.date or datetime.date.fromtimestamp(imagery.path.stat().st_mtime)
+
+
+def _flown_before(known: Sequence[StoredField], imagery: Imagery) -> int | None:
+    """The field that an earlier flight without boundaries made of this ground."""
+    flown = shapely.MultiPoint(imagery.lonlat).convex_hull
+    return next((one.id for one in known if one.field.boundary.intersects(flown)), None)
+
+
+def _stored_settings(store: Store | None, calendar: Calendar, field_id: int | None) -> dict[str, dict[str, Any]]:
+    """For each crop that the field is known to grow at the time."""
+    if store is None or field_id is None:
+        return {}
+    found = {crop: settings_in(store, field_id, crop, calendar.season(field_id, crop)) for crop in crops.NAMES}
+    return {crop: settings for crop, settings in found.items() if settings is not None}
 
 
 def _from_options(request: Request, chosen: Sequence[Crop]) -> dict[str, dict[str, Any]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fieldmap.crops import get_crop
-from fieldmap.store.fields import stored_fields
+from fieldmap.store.fields import stored_field
 from fieldmap.store.opening import reading
 from fieldmap.store.tables import FLIGHT_FIELDS
 from fieldmap.survey.load import load_survey
@@ -15,6 +15,5 @@ def unchecked_summary(path: Path, flight: str, field_id: int) -> dict[str, Any]:
     """The crop's columns of `field_summary`, from the model alone. Nothing is written."""
     with reading(path) as store:
         (entry,) = store.records(FLIGHT_FIELDS.name, flight=flight, field_id=field_id)
-        stored = next(stored for stored in stored_fields(store) if stored.id == field_id)
-        survey = replace(load_survey(store, entry, stored), corrections={}, measurements=())
+        survey = replace(load_survey(store, entry, stored_field(store, field_id)), corrections={}, measurements=())
         return get_crop(entry["crop"]).derive(survey).summary if survey.sightings else {}
