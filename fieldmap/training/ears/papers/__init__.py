@@ -1,0 +1,1 @@
+"""The detectors of the two wheat papers, and their training."""
