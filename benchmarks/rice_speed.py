@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 
 from fieldmap.core.parallel import in_order, threads
-from fieldmap.crops.rice.classify import classify
+from fieldmap.crops.rice.classify import Detail, classify
 from fieldmap.imagery.lens import Lens
 from fieldmap.imagery.view import Attitude, View
 from fieldmap.models.model import Model, find_model
@@ -40,7 +40,7 @@ def hills_a_second(model: Model) -> np.ndarray:
     image, places = plant(bare_canvas(area, gsd_mm, Conditions(), rng), stand, Conditions(), (1.5, 1.5, 3))
 
     def once(_: int) -> int:
-        return len(classify(image, gsd_mm, places * gsd_mm / 1000, np.zeros(len(places)), model))
+        return len(classify(Detail.of(image, gsd_mm), places * gsd_mm / 1000, np.zeros(len(places)), model))
 
     once(0)
     started = clocks()

@@ -4,6 +4,8 @@ Mud, water, sky and white balance change slowly over a picture and hills do not,
 That is what lets a finder trained on drawn paddies work on real ones.
 """
 
+import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -13,7 +15,9 @@ from fieldmap.core.arrays import Array, Pixels, Points
 from fieldmap.imagery.decode import resample
 
 GSD_MM = 10.0
-GROUND_PX, BLOCK_PX = 25, 160
+GROUND_PX, BLOCK_PX, STRIP_PX = 25, 160, 64
+CELL_PX = 4
+"""Of `Contrast.ground`."""
 HILL_SIGMA_PX, SURROUND_SIGMA_PX = 1.3, 4.5
 LEAST_DEVIATION = 0.002
 """A tenth of a grey level or so. It keeps JPEG blocks on smooth water from passing for hills."""
@@ -31,7 +35,7 @@ class Contrast:
     deviation: Array
     """The robust standard deviation of `band` nearby."""
     ground: Array
-    """The surroundings' excess green, brightness and redness, at a quarter of the size."""
+    """The surroundings' excess green, brightness and redness, in cells of `CELL_PX`."""
     seen: Array
     pixel_m: Array
     """Along x and y."""
@@ -42,45 +46,67 @@ class Contrast:
 
     def peak(self, xy_m: Points) -> Array:
         """The highest of `band` within two pixels of each place."""
-        steps = (np.indices((5, 5)).reshape(2, -1).T - 2) * self.pixel_m
-        return self.band[self.index((xy_m[:, None] + steps).reshape(-1, 2))].reshape(-1, 25).max(axis=1)
+        return self._highest[self.index(xy_m)]
+
+    @functools.cached_property
+    def _highest(self) -> Array:
+        return cv2.dilate(self.band, np.ones((5, 5), np.uint8))
 
 
 def measure_contrast(image: Pixels, gsd_mm: float) -> Contrast:
     """Pure black counts as not seen."""
     small = resample(image, gsd_mm / GSD_MM)
-    size = small.shape[1::-1]
+    height, width = small.shape[:2]
     seen = cv2.erode(cv2.bitwise_not(cv2.inRange(small, (0, 0, 0), (0, 0, 0))), np.ones((3, 3), np.uint8))
     small = cv2.copyTo(small, seen)
     ground = cv2.transform(_surroundings(small), _MIX) / (_surroundings(seen)[..., None] / 255 + 1e-4)
-    gain = cv2.resize(1 / np.maximum(ground[..., 1], 25), size)
-    gain[seen == 0] = 0
-    colours, spare = cv2.split(small), np.empty_like(gain)
+    grounds, gain = cv2.split(ground), 1 / np.maximum(ground[..., 1], 25)
+    # A photo gives millions of pixels, so they are worked on in strips that stay in the processor's cache.
+    strips = [slice(top, min(top + STRIP_PX, height)) for top in range(0, height, STRIP_PX)]
 
-    # A photo gives millions of pixels, and fresh memory costs more than the sums, so buffers are used again.
-    def stand_out(index: int, layer: Array | None = None) -> Array:
-        blue, green, red = _MIX[index]
-        layer = cv2.addWeighted(colours[0], blue, colours[1], green, 0, layer, cv2.CV_32F)
-        cv2.addWeighted(layer, 1, colours[2], red, 0, layer, cv2.CV_32F)
-        layer -= cv2.resize(ground[..., index].copy(), size, spare)
-        layer *= gain
-        return layer
+    def stand_out(rows: slice, *indices: int) -> Iterator[Array]:
+        blue, green, red = cv2.split(small[rows])
+        scale = cv2.copyTo(_enlarged(gain, rows, width), seen[rows])
+        for index in indices:
+            layer = cv2.addWeighted(blue, _MIX[index, 0], green, _MIX[index, 1], 0, dtype=cv2.CV_32F)
+            cv2.addWeighted(layer, 1, red, _MIX[index, 2], 0, layer, cv2.CV_32F)
+            layer -= _enlarged(grounds[index], rows, width)
+            layer *= scale
+            yield layer
 
-    layer = stand_out(0)
-    band = cv2.GaussianBlur(layer, (0, 0), HILL_SIGMA_PX)
-    band -= cv2.GaussianBlur(layer, (19, 19), SURROUND_SIGMA_PX, spare)
-    deviation, planes = cv2.resize(_deviations(band, seen), size), []
-    for index, (unit, half_way) in enumerate(((deviation, 18), (1, 0.25), (deviation, 36))):
-        layer = stand_out(index, layer) if index else layer
-        layer /= unit
-        layer /= np.add(np.abs(layer, spare), half_way, spare)
-        planes.append(cv2.convertScaleAbs(layer, alpha=127, beta=128))
-    pixel_m = np.divide(image.shape[1::-1], size) * gsd_mm / 1000
-    return Contrast(cv2.merge(planes), band, deviation, ground, seen > 0, pixel_m)
+    greenness, picture = np.empty((height, width), np.float32), np.empty_like(small)
+    for rows in strips:
+        (greenness[rows],) = stand_out(rows, 0)
+    band = cv2.GaussianBlur(greenness, (0, 0), HILL_SIGMA_PX)
+    spare = cv2.GaussianBlur(greenness, (19, 19), SURROUND_SIGMA_PX)
+    band -= spare
+    deviation = cv2.resize(_deviations(band, seen), (width, height), spare)
+    for rows in strips:
+        layers, halves = (greenness[rows], *stand_out(rows, 1, 2)), (18 * deviation[rows], 0.25, 36 * deviation[rows])
+        cv2.merge(list(map(_squashed, layers, halves)), picture[rows])
+    pixel_m = np.divide(image.shape[1::-1], (width, height)) * gsd_mm / 1000
+    return Contrast(picture, band, deviation, ground, seen > 0, pixel_m)
 
 
 def _surroundings(image: Array) -> Array:
-    return cv2.blur(cv2.blur(resample(image, 0.25).astype(np.float32), (GROUND_PX // 4 + 1,) * 2), (5, 5))
+    """The local mean, with a value for each cell."""
+    cells = cv2.copyMakeBorder(image, 0, -len(image) % CELL_PX, 0, -image.shape[1] % CELL_PX, cv2.BORDER_REPLICATE)
+    cells = resample(resample(cells, 0.5), 2 / CELL_PX).astype(np.float32)
+    return cv2.blur(cv2.blur(cells, (GROUND_PX // CELL_PX + 1,) * 2), (5, 5))
+
+
+def _enlarged(cells: Array, rows: slice, width: int) -> Array:
+    """Some rows of pixels, interpolated from the cells."""
+    first = max(0, rows.start // CELL_PX - 1)
+    pixels = cv2.resize(cells[first : rows.stop // CELL_PX + 2], None, fx=CELL_PX, fy=CELL_PX)
+    return pixels[rows.start - first * CELL_PX : rows.stop - first * CELL_PX, :width]
+
+
+def _squashed(layer: Array, half_way: Array | float) -> Array:
+    """As bytes: 0 becomes 128, and `half_way` goes half of the way from there to 255."""
+    whole = np.abs(layer)
+    whole += half_way
+    return cv2.convertScaleAbs(np.divide(layer, whole, whole), alpha=127, beta=128)
 
 
 def _deviations(band: Array, seen: Array) -> Array:
@@ -91,6 +117,11 @@ def _deviations(band: Array, seen: Array) -> Array:
         for column, (block, shown) in enumerate(zip(*(np.array_split(s, columns, 1) for s in strips), strict=True)):
             values = block[shown > 0]
             if len(values) > block.size / 5:
-                found[row, column] = 1.4826 * np.median(abs(values - np.median(values)))
+                found[row, column] = 1.4826 * _middle(abs(values - _middle(values)))
     known = np.isfinite(found)
     return np.where(known, found, np.median(found[known]) if known.any() else 0.02).clip(LEAST_DEVIATION, None)
+
+
+def _middle(values: Array) -> float:
+    """The median, but for the checks that make NumPy's own several times slower on a small block."""
+    return np.sort(values)[len(values) // 2]

@@ -28,8 +28,16 @@ MARGIN_M = 0.9
 
 
 def needs(model: Model) -> Needs:
-    working_mm, coarsest_mm = model.card["working_gsd_mm"], model.card["coarsest_gsd_mm"]
-    return Needs(working_mm, coarsest_mm, 6.0, USUAL_HEIGHT_M, HEIGHT_SD_M, MARGIN_M, upsample=False)
+    card = model.card
+    return Needs(
+        card["working_gsd_mm"],
+        card["coarsest_gsd_mm"],
+        sharp_at_mm=6.0,
+        surface_m=USUAL_HEIGHT_M,
+        surface_sd_m=HEIGHT_SD_M,
+        margin_m=MARGIN_M,
+        upsample=False,
+    )
 
 
 def observe(patch: Patch, share: shapely.Geometry, plots: Sequence[Plot], model: Model) -> Observed:

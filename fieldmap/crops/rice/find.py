@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.special import expit
 
 from fieldmap.core.arrays import Array, Pixels, Points
 from fieldmap.crops.rice.contrast import Contrast
 from fieldmap.crops.rice.outlines import segment
-from fieldmap.crops.rice.rows.lattice import fit_lattice
+from fieldmap.crops.rice.rows.lattice import fit_lattice, tree_of
 from fieldmap.models.model import Model
 from fieldmap.models.tiles import peaks, tiles
 
@@ -38,11 +37,12 @@ class Candidates:
 
     def thinned(self) -> "Candidates":
         """The best of any that lie together."""
-        ranked = self[np.argsort(-self.score, kind="stable")]
-        kept = np.ones(len(ranked.score), bool)
-        for better, worse in sorted(KDTree(ranked.xy).query_pairs(APART_M)):
-            kept[worse] &= not kept[better]
-        return ranked[kept]
+        pairs = tree_of(self.xy).query_pairs(APART_M, output_type="ndarray")
+        better, worse = np.where(self.score[pairs[:, :1]] >= self.score[pairs[:, 1:]], pairs, pairs[:, ::-1]).T
+        kept, before = np.ones(len(self.score), bool), None
+        while not np.array_equal(kept, before):  # a find that is dropped itself drops no other
+            kept, before = np.bincount(worse[kept[better]], minlength=len(kept)) == 0, kept
+        return self[kept]
 
 
 def find_candidates(image: Pixels, gsd_mm: float, contrast: Contrast, model: Model) -> Candidates:
@@ -67,10 +67,10 @@ def by_band_pass(contrast: Contrast) -> Candidates:
 
 
 def by_network(contrast: Contrast, model: Model) -> Candidates:
-    places, scores = [], []
+    network, places, scores = model.network("finder"), [], []
     # Nothing stands out from its surroundings at 128, and tiles are padded with 0.
     for tile in tiles(contrast.picture ^ 128):
-        heat, *shift = model.network("finder")((tile.image ^ 128)[None])[0][0]
+        heat, *shift = network((tile.image ^ 128)[None])[0][0]
         row, column = peaks(heat, -3.5)
         cells = np.column_stack([column + shift[0][row, column], row + shift[1][row, column]]) + 0.5
         xy = tile.origin + cells * STRIDE
@@ -85,7 +85,7 @@ def _combine(learned: Candidates, plain: Candidates, contrast: Contrast) -> Cand
     """The network has only seen drawn paddies, so it shares the decision with a filter that learned nothing."""
     clear = plain[plain.score > 0.5]
     if len(clear.score):
-        agreed = KDTree(learned.xy[learned.score > 0.5]).query(clear.xy)[0] < APART_M
+        agreed = tree_of(learned.xy[learned.score > 0.5]).query(clear.xy)[0] < APART_M
         if agreed.mean() < 0.6 and (lattice := fit_lattice(clear.xy)) and np.median(lattice.order) > 0.5:
             return plain  # plain rows that the network does not see: this ground is beyond what it knows
     height = contrast.peak(learned.xy) / contrast.deviation[contrast.index(learned.xy)]
@@ -102,6 +102,8 @@ def _against_neighbours(found: Candidates, contrast: Contrast) -> Candidates:
     likely, strength = found.score > 0.5, contrast.peak(found.xy)
     if likely.sum() < 8:
         return found
-    near = KDTree(found.xy[likely]).query(found.xy, min(12, likely.sum()))[1]
+    faint, score = strength < SPECK[-1] * strength[likely].max(), found.score.copy()
+    near = tree_of(found.xy[likely]).query(found.xy[faint], min(12, likely.sum()))[1]
     usual = np.maximum(np.median(strength[likely][near], axis=1), 0.5 * np.median(strength[likely]))
-    return Candidates(found.xy, found.score * np.interp(strength / usual.clip(1e-6), SPECK, (0, 0.45, 1)))
+    score[faint] *= np.interp(strength[faint] / usual.clip(1e-6), SPECK, (0, 0.45, 1))
+    return Candidates(found.xy, score)

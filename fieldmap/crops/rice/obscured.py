@@ -4,14 +4,12 @@ import cv2
 import numpy as np
 import shapely
 from affine import Affine
-from scipy.spatial import KDTree
 
 from fieldmap.core.arrays import Array, Points
-from fieldmap.crops.rice.contrast import Contrast
+from fieldmap.crops.rice.contrast import CELL_PX, Contrast
 from fieldmap.crops.rice.rows.clearance import outline
+from fieldmap.crops.rice.rows.lattice import tree_of
 
-CELL_PX = 4
-"""Of `Contrast.ground`."""
 BURNT_OUT, GLARE, GLARE_RATIO = 238, 205, 1.45
 """Grey levels: ground this bright hides hills, as does ground nearly so and much brighter than the rest."""
 DROWNED = 0.33
@@ -26,8 +24,8 @@ def obscured(contrast: Contrast, hills_m: Points) -> shapely.Geometry:
     hidden |= _drowned(contrast, hills_m)
     if not hidden.any():
         return shapely.Polygon()
-    scale = contrast.pixel_m * contrast.band.shape[::-1] / brightness.shape[::-1]
-    return outline(cv2.dilate(hidden.astype(np.uint8), np.ones((5, 5), np.uint8)), Affine.scale(*scale))
+    scale = Affine.scale(*CELL_PX * contrast.pixel_m)
+    return outline(cv2.dilate(hidden.astype(np.uint8), np.ones((5, 5), np.uint8)), scale)
 
 
 def _drowned(contrast: Contrast, hills_m: Points) -> Array:
@@ -35,13 +33,15 @@ def _drowned(contrast: Contrast, hills_m: Points) -> Array:
     shape = contrast.ground.shape[:2]
     if len(hills_m) < 50:
         return np.zeros(shape, bool)
-    strength = contrast.peak(hills_m)
-    around = np.median(strength[KDTree(hills_m).query(hills_m, 12)[1]], axis=1)
-    faint = around < DROWNED * np.quantile(around, 0.75)
-    if not faint.any():
+    strength, tree = contrast.peak(hills_m), tree_of(hills_m)
+
+    def around(chosen: Array | slice) -> Array:
+        return np.median(strength[tree.query(hills_m[chosen], 12)[1]], axis=1)
+
+    least = DROWNED * np.quantile(around(slice(None, None, len(hills_m) // 1000 + 1)), 0.75)
+    if not (around(strength < least) < least).any():
         return np.zeros(shape, bool)
-    row, column = contrast.index(hills_m)
-    cells = np.minimum(row // CELL_PX, shape[0] - 1), np.minimum(column // CELL_PX, shape[1] - 1)
+    faint, cells = around(slice(None)) < least, np.array(contrast.index(hills_m)) // CELL_PX
 
     def distance_to(chosen: Array) -> Array:
         empty = np.ones(shape, np.uint8)

@@ -7,7 +7,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from fieldmap.core.arrays import Array, Pixels, Points
-from fieldmap.crops.rice.classify import classify
+from fieldmap.crops.rice.classify import Detail, classify
 from fieldmap.crops.rice.contrast import measure_contrast
 from fieldmap.crops.rice.find import Candidates, find_candidates
 from fieldmap.crops.rice.layers import FLOATING, MISSING, UNCLASSIFIED
@@ -66,9 +66,13 @@ def read_picture(
     *,
     view: shapely.Geometry | None = None,
     classified: shapely.Geometry | None = None,
+    detail: Detail | None = None,
     given: Spacing = Spacing(),  # noqa: B008 (it is frozen)
 ) -> Reading:
-    """`view` is the ground that the picture shows, by default all. Only hills within `classified` get a class."""
+    """`view` is the ground that the picture shows, by default all.
+
+    Only hills within `classified` get a class, which is read from `detail` if there is a sharper picture.
+    """
     view = shapely.box(0, 0, *np.multiply(image.shape[1::-1], gsd_mm / 1000)) if view is None else view
     contrast = measure_contrast(image, gsd_mm)
     found = find_candidates(image, gsd_mm, contrast, model)
@@ -80,7 +84,7 @@ def read_picture(
     state = np.full(len(hills.xy), UNCLASSIFIED)
     if classified is not None:
         chosen = within(classified, as_complex(hills.xy))
-        state[chosen] = classify(image, gsd_mm, hills.xy[chosen], offsets_m[chosen], model)
+        state[chosen] = classify(detail or Detail.of(image, gsd_mm), hills.xy[chosen], offsets_m[chosen], model)
     reading = arrange(hills, state, clear, given)
     return replace(reading, unjudged=hidden.union(reading.unjudged))
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from fieldmap.core.arrays import Array
 from fieldmap.crops.rice.rows.clearance import Clearance, within
-from fieldmap.crops.rice.rows.lattice import Lattice, aligned, as_points
+from fieldmap.crops.rice.rows.lattice import Lattice, aligned, as_points, tree_of
 from fieldmap.crops.rice.rows.links import LONGEST_RUN, Links, outward
 
 LEAST_ORDER = 0.2
@@ -46,7 +45,7 @@ def find_gaps(lattice: Lattice, links: Links, view: shapely.Geometry) -> Gaps:
     gaps = gaps[within(view, gaps.at)]
     if not len(gaps.at):
         return gaps
-    twins = KDTree(as_points(gaps.at)).query_pairs(0.6 * lattice.hill_spacing, output_type="ndarray")
+    twins = tree_of(as_points(gaps.at)).query_pairs(0.6 * lattice.hill_spacing, output_type="ndarray")
     kept = lattice.order[lattice.tree.query(as_points(gaps.at))[1]] > LEAST_ORDER
     kept[twins[:, 1]] = False
     gaps = gaps[kept]
@@ -121,7 +120,7 @@ def _on_join(lattice: Lattice, gaps: Gaps) -> Array:
 def _on_edge(lattice: Lattice, gaps: Gaps, view: shapely.Geometry) -> Array:
     """Long runs with nothing beside them on one side: there the last row gave way to a bund."""
     beside = gaps.at + 1j * gaps.heading * lattice.row_spacing * np.array([[1.1], [-1.1]])
-    positions = KDTree(as_points(np.concatenate([lattice.at, gaps.at])))
+    positions = tree_of(as_points(np.concatenate([lattice.at, gaps.at])))
     alone = (positions.query(as_points(beside))[0] > 0.8 * lattice.row_spacing) & within(view, beside)
     return (gaps.run_lengths >= 8) & (np.bincount(gaps.run, alone.any(axis=0))[gaps.run] > 0.7 * gaps.run_lengths)
 

@@ -55,6 +55,11 @@ def as_points(at: Array) -> Points:
     return np.stack([at.real, at.imag], axis=-1)
 
 
+def tree_of(xy: Points) -> KDTree:
+    """Hills are spread evenly, so balancing their tree would only double the time to build it."""
+    return KDTree(xy, 16, compact_nodes=False, balanced_tree=False)
+
+
 def aligned(heading: Array, other: Array) -> Array:
     """Whether two directions, of either sign, lie within 30 degrees."""
     return abs((heading * other.conj()).real) > 0.866
@@ -64,7 +69,7 @@ def fit_lattice(xy: Points, hill_spacing: float | None = None, row_spacing: floa
     """None if the hills are too few. A spacing that is given is used unless the hills contradict it."""
     if len(xy) < FEWEST_HILLS:
         return None
-    at, tree = as_complex(xy), KDTree(xy)
+    at, tree = as_complex(xy), tree_of(xy)
     distance, near = (part[:, 1:] for part in tree.query(xy, min(NEIGHBOURS + 1, len(xy))))
     spacing = _believed(hill_spacing, distance[:, 0], 1.08 * float(np.median(distance[:, 0])))
     if spacing <= 0:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from fieldmap.core.arrays import Array
-from fieldmap.crops.rice.rows.lattice import Lattice, aligned, as_points
+from fieldmap.crops.rice.rows.lattice import Lattice, aligned, as_points, tree_of
 
 LONGEST_RUN = 25
 """In hills. Beyond it, a curved row cannot be told from the one beside it."""
@@ -48,7 +47,7 @@ def link_hills(lattice: Lattice) -> Links:
     loose = np.flatnonzero(free.reshape(-1, 2).any(axis=1))
     if len(loose) > 1:
         places = as_points(lattice.at[loose])
-        near = loose[KDTree(places).query(places, min(60, len(loose)))[1][:, 1:]]
+        near = loose[tree_of(places).query(places, min(60, len(loose)))[1][:, 1:]]
         far_ends, far_length = _match(lattice, loose, near, free, LONGEST_RUN + 1.5)
         ends, length = np.concatenate([ends, far_ends]), np.concatenate([length, far_length])
 
@@ -64,11 +63,12 @@ def link_hills(lattice: Lattice) -> Links:
 
 def _match(lattice: Lattice, hills: Array, near: Array, free: Array, reach: float) -> tuple[Array, Array]:
     """The cheapest links from the hills to those near them. The ends that it uses are cleared in `free`."""
-    first, second = np.repeat(hills, near.shape[1]), near.ravel()
     at, heading = lattice.at, lattice.heading
-    rough = (at[second] - at[first]) * heading[first].conj()
+    rough = (at[near] - at[hills, None]) * heading[hills, None].conj()
     kept = abs(rough.imag) < 0.6 * lattice.row_spacing + 0.15 * abs(rough.real)
-    first, second = np.divmod(np.unique(np.sort([first[kept], second[kept]], axis=0).T @ [len(at), 1]), len(at))
+    first, second = np.repeat(hills, kept.sum(axis=1)), near[kept]
+    pairs = np.sort(np.minimum(first, second) * len(at) + np.maximum(first, second))
+    first, second = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(at))  # np.unique hashes, which is slower
     chord = at[second] - at[first]
     ends = np.column_stack(
         [
