@@ -18,7 +18,7 @@ SHAPES = ((1, 1), (2, 1), (1, 2))
 ZOOMS = 3.5 / 1.2 ** np.arange(8)
 """Of each level against the working picture, in which an ear is much smaller than a window."""
 MOST_IOU = 0.2
-TILE_PX, HALO_PX, RIVALS_PX = 384, 64, 16
+TILE_PX, HALO_PX, RIVALS_PX = 384, 64, 14
 """Windows up to RIVALS_PX outside a tile's core compete with those in it, and the halo holds the longest of them."""
 
 

@@ -95,8 +95,10 @@ def write_model(variant: Variant, network: nn.Module, photos: Sequence[LabelledP
     """The network in 8 bits, with ranges set on those photos, and a card that has no threshold yet."""
     mosaics = Mosaics(photos[:: max(1, len(photos) // 100)], WORKING_GSD_MM)
     images = mosaics.draw(32, CROP_PX, np.random.default_rng(0)).images
+    # YOLOX's narrow first layers give values too uneven for 8 bits, and hold few of its weights.
+    keep_float = [".*/to8/.*"] if variant.method in YOLOX_SIZES else []
     if variant.method not in YOLOX_SIZES:
         images = nn.functional.interpolate(images[..., :96, :96], scale_factor=float(ZOOMS[2]), mode="bilinear")
     examples = images.permute(0, 2, 3, 1).byte().contiguous().cpu().numpy()
-    export(network, out / "network.onnx", list(examples[:, None]), any_size=True)
+    export(network, out / "network.onnx", list(examples[:, None]), any_size=True, keep_float=keep_float)
     return write_card(out, variant.card)
