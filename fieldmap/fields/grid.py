@@ -46,7 +46,10 @@ class Grid:
 
     @functools.cached_property
     def centres(self) -> Points:
-        return shapely.get_coordinates(shapely.centroid(self.cells))
+        centres = (np.argwhere(self._index >= 0) + self._first + 0.5) * self.cell_m
+        cut = ~np.isclose(self.areas_m2, self.cell_m**2, rtol=1e-7, atol=0)
+        centres[cut] = shapely.get_coordinates(shapely.centroid(self.cells[cut]))
+        return centres
 
     def locate(self, points: Points) -> Array:
         """The cell of each point, or -1 where the field has none. Points in a cell's clipped-off part get that cell."""

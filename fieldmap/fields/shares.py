@@ -7,11 +7,17 @@ import shapely
 
 from fieldmap.core.arrays import Array, Points
 from fieldmap.fields.shapes import clip, polygons_of
+from fieldmap.imagery.patch import Source
 
 SHARPER = 1.6
 """Images this much finer than others take their ground first."""
 SMALLEST_M2 = 0.02
 SNAP_M = 1e-4  # overlays on a fixed grid leave no slivers and cannot fail
+
+
+def shares_of(area: shapely.Geometry, sources: Sequence[Source]) -> list[shapely.Geometry]:
+    footprints, centres = [source.countable() for source in sources], np.array([source.centre for source in sources])
+    return divide(area, footprints, centres, [source.gsd_mm for source in sources])
 
 
 def divide(
@@ -39,8 +45,11 @@ def _nearest_first(seen: Array, centres: Points) -> list[shapely.Geometry]:
     everything = shapely.box(*shapely.total_bounds([*seen, shapely.MultiPoint(sites)])).buffer(1, join_style="mitre")
     cells = [everything]
     if len(sites) > 1:
-        diagram = shapely.voronoi_polygons(shapely.MultiPoint(sites), extend_to=everything, ordered=True)
-        cells = list(shapely.make_valid(shapely.get_parts(diagram)))
+        # On an even grid four sites share each circle, which GEOS turns into broken cells. Each site's nudge follows
+        # from its place alone, so that the loss of one photo leaves far shares as they were.
+        nudged = sites + SNAP_M / 10 * np.sin(np.square(sites @ [[137, 211], [173, 251]] % 97))
+        diagram = shapely.voronoi_polygons(shapely.MultiPoint(nudged), extend_to=everything, ordered=True)
+        cells = list(shapely.make_valid(shapely.get_parts(diagram), method="structure", keep_collapsed=False))
 
     tree = shapely.STRtree(seen)
     pieces: list[list[shapely.Geometry]] = [[] for _ in seen]

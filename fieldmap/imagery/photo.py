@@ -42,7 +42,7 @@ class Photo:
 def interpret(path: Path, digest: str, tags: Tags, position: Position | None = None) -> Photo:
     """Raises `UnusableImage` if the file is not a colour photo that can be placed."""
     _check_kind(path, tags)
-    lon, lat = (position.lon, position.lat) if position else _location(tags)
+    lon, lat = (position.lon, position.lat) if position else location(tags)
     optics = read_optics(tags)
     attitude, yaw_trusted, tilt_sd_deg = _attitude(tags, position)
     if optics.turned:
@@ -54,7 +54,7 @@ def interpret(path: Path, digest: str, tags: Tags, position: Position | None = N
         path=path,
         digest=digest,
         camera=tags.text("model"),
-        taken=_time(tags),
+        taken=time_taken(tags),
         lon=lon,
         lat=lat,
         altitude_m=position.altitude_m if position and position.altitude_m is not None else _altitude(tags),
@@ -80,7 +80,7 @@ def _check_kind(path: Path, tags: Tags) -> None:
         raise UnusableImage("This is a single band or a grey picture. Only colour photos are counted.")
 
 
-def _location(tags: Tags) -> tuple[float, float]:
+def location(tags: Tags) -> tuple[float, float]:
     # The Phantom 4 RTK misspells longitude. XMP has more digits than EXIF.
     lon, lat = tags.xmp_number("gpslongitude", "gpslongtitude", "longitude"), tags.xmp_number("gpslatitude", "latitude")
     if not (lon and lat):
@@ -138,7 +138,7 @@ def _attitude(tags: Tags, position: Position | None) -> tuple[Attitude, bool, fl
 _AXES = ("yaw", "pitch", "roll")
 
 
-def _time(tags: Tags) -> datetime.datetime | None:
+def time_taken(tags: Tags) -> datetime.datetime | None:
     for name in ("datetimeoriginal", "createdate"):
         try:
             year, month, day, hour, minute, second = map(int, [*re.findall(r"\d+", tags.text(name)), 0, 0, 0][:6])

@@ -2,8 +2,10 @@
 
 import datetime
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
 import shapely
 
@@ -12,6 +14,17 @@ from fieldmap.imagery.photo import Photo
 SURVEY_GAP_DAYS = 2
 """A longer pause between photos starts another survey."""
 NEAR_DEG = 0.0003
+
+
+class Shot(Protocol):
+    @property
+    def path(self) -> Path: ...
+    @property
+    def taken(self) -> datetime.datetime | None: ...
+    @property
+    def lon(self) -> float: ...
+    @property
+    def lat(self) -> float: ...
 
 
 def copies(photos: Sequence[Photo]) -> dict[Path, str]:
@@ -33,7 +46,7 @@ def copies(photos: Sequence[Photo]) -> dict[Path, str]:
 
 
 def other_surveys(
-    photos: Sequence[Photo], date: datetime.date | None, fields: Sequence[shapely.Geometry]
+    photos: Sequence[Shot], date: datetime.date | None, fields: Sequence[shapely.Geometry]
 ) -> dict[Path, str]:
     """A card may still hold earlier surveys. The one kept is that of `date`, or else the latest over the fields."""
     dated = [(photo.taken.date(), photo) for photo in photos if photo.taken]
@@ -50,8 +63,7 @@ def other_surveys(
     else:
         points = shapely.points([(photo.lon, photo.lat) for _, photo in dated])
         over = set(shapely.STRtree(fields).query(points, "dwithin", NEAR_DEG)[0]) or range(len(dated))
-        surveys = [first_day[dated[index][0]] for index in over]
-        sizes = {survey: surveys.count(survey) for survey in set(surveys)}
+        sizes = Counter(first_day[dated[index][0]] for index in over)
         # A few test shots are not a survey.
         kept = max(survey for survey, size in sizes.items() if size >= min(5, max(sizes.values())))
     return {

@@ -1,10 +1,12 @@
 """Flights in the store: finding, naming and removing them."""
 
 import datetime
+import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import shapely
 
@@ -23,12 +25,13 @@ class StoredFlight:
     date: datetime.date | None
     frame: Frame
     """The plane that its detections lie in."""
+    options: dict[str, Any]
 
 
 def stored_flight(store: Store, flight: str) -> StoredFlight:
-    (row,) = store.records(FLIGHTS.name, ["date", "origin_lon", "origin_lat"], flight=flight)
+    (row,) = store.records(FLIGHTS.name, ["date", "origin_lon", "origin_lat", "options"], flight=flight)
     date = row["date"] and datetime.date.fromisoformat(row["date"])
-    return StoredFlight(date, Frame(row["origin_lon"], row["origin_lat"]))
+    return StoredFlight(date, Frame(row["origin_lon"], row["origin_lat"]), json.loads(row["options"] or "{}"))
 
 
 def flight_name(

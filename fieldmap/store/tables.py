@@ -8,7 +8,9 @@ FORMAT_VERSION = 1
 
 _FLIGHT, _FIELD, _FIELD_ID = RESULT_KEY
 _CROP = Column("crop", "TEXT", "The crop")
-_SEASON = Column("season", "INTEGER", "The year of the flight")
+_SEASON = Column(
+    "season", "INTEGER", "The year, with a number after it for a further planting of the crop in that year"
+)
 _DATE = Column("date", "DATE", "The day of the flight")
 _GSD = Column("gsd_mm", "REAL", "Ground size of a pixel at the image's centre", "mm")
 _ENTERED = Column("entered_at", "TEXT", "When the user entered it, in ISO 8601")
@@ -33,7 +35,7 @@ FIELDS = Layer(
 # What the user entered. No run deletes these.
 SEASONS = Layer(
     "seasons",
-    "What the user has said of each field's crop in each year",
+    "What the user has said of each field's crop in each season",
     None,
     (_FIELD_ID, _CROP, _SEASON, Column("settings", "TEXT", "Variety, dates, ear mass and so on, as JSON")),
 )
@@ -41,7 +43,7 @@ LEFT_OUT = Layer(
     "left_out",
     "Ground that the user has left out of a season's results",
     "MultiPolygon",
-    (_FIELD_ID, _SEASON, Column("reason", "TEXT", "Why, such as lodging")),
+    (_FIELD_ID, _CROP, _SEASON, Column("reason", "TEXT", "Why, such as lodging")),
 )
 
 CHECKS = Layer(
@@ -135,7 +137,7 @@ PHOTOS = Layer(
         Column("rtk", "TEXT", "RTK status: fixed, float or none"),
         _GSD,
         Column("height_m", "REAL", "Distance from the camera to the counted surface", "m"),
-        Column("height_source", "TEXT", "parallax, laser, terrain, takeoff, usual or orthomosaic"),
+        Column("height_source", "TEXT", "parallax, laser, terrain, takeoff, usual, frame or orthomosaic"),
         Column("scale_sd_pct", "REAL", "Standard error of lengths on the ground", "%"),
         Column("yaw_correction_deg", "REAL", "Added to a wrong yaw", "°"),
         Column("status", "TEXT", "used or skipped"),

@@ -11,6 +11,7 @@ import shapely
 
 from fieldmap.core.figures import Row, budget_of, estimates, is_missing
 from fieldmap.core.layers import Column
+from fieldmap.store.seasons import PLANTING_GAP_DAYS, days_apart
 
 AMOUNTS = ("t",)
 """Figures in these units add up. All others are averaged by area."""
@@ -27,13 +28,13 @@ def preference(row: Row) -> tuple[bool, str, float]:
 
 
 def one_per_season(rows: Iterable[Row]) -> list[Row]:
-    """One result for each field, crop and year, in the order of the fields' numbers."""
+    """One result for each field, crop and season, in the order of the fields' numbers."""
     chosen = {(row["field_id"], row["season"], row["crop"]): row for row in sorted(rows, key=preference)}
     return [chosen[key] for key in sorted(chosen)]
 
 
 def repeats(rows: Sequence[Row]) -> dict[int, int]:
-    """The places of the results whose ground others of that crop and season count, and the chief such other of each.
+    """The places of the results whose ground others of that planting count, and the chief such other of each.
 
     The earlier of two goes, and of two from one day the larger, such as a farm's outline over its plots.
     """
@@ -48,7 +49,7 @@ def repeats(rows: Sequence[Row]) -> dict[int, int]:
             if other != at
             and other not in found
             and ranks[other][0] >= ranks[at][0]
-            and all(rows[other][key] == rows[at][key] for key in ("crop", "season"))
+            and _one_planting(rows[other], rows[at])
         ]
         if others and at not in found:
             overlaps = shapely.intersection(shapes[others], shapes[at])
@@ -84,6 +85,12 @@ def totals(rows: Sequence[Row], columns: Iterable[Column]) -> dict[str, Any]:
         total |= dict(zip(names, (value, value - below, value + above), strict=True))
         budgets[column.name] = _combine([(weight, budget_of(row, column.name)) for weight, row in weighted])
     return total | {"budget": json.dumps(budgets)}
+
+
+def _one_planting(row: Row, other: Row) -> bool:
+    """By their dates, since two stores may name one planting differently, or two plantings alike."""
+    apart = days_apart(row["date"], row["season"], other["date"], other["season"])
+    return row["crop"] == other["crop"] and apart <= PLANTING_GAP_DAYS
 
 
 def _reach(weighted: Sequence[tuple[float, Row]], name: str, end: str) -> float:

@@ -8,7 +8,7 @@ import shapely
 
 from fieldmap.core.errors import FieldmapError, UnusableImage
 from fieldmap.core.parallel import Progress, silent
-from fieldmap.fields.shares import divide
+from fieldmap.fields.shares import shares_of
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.patch import Needs
 from fieldmap.imagery.sources import open_imagery
@@ -31,11 +31,10 @@ def make_backdrop(imagery: Path, progress: Progress = silent) -> Backdrop:
     opened = open_imagery(imagery, progress=progress)
     sources = opened.place(Needs.of_bare_ground(), progress=progress, most_pairs=MOST_PAIRS).sources
     if sources:
-        footprints = [source.countable() for source in sources]
-        area, gsds = shapely.box(*shapely.total_bounds(footprints)), [source.gsd_mm for source in sources]
+        area = shapely.box(*shapely.total_bounds([source.countable() for source in sources]))
         longest_m = np.ptp(np.reshape(area.bounds, (2, 2)), axis=0).max()
-        canvas = Canvas(area, max(1000 * longest_m / LONGEST_PX, min(gsds)))
-        shares = divide(area, footprints, np.array([source.centre for source in sources]), gsds)
+        canvas = Canvas(area, max(1000 * longest_m / LONGEST_PX, min(source.gsd_mm for source in sources)))
+        shares = shares_of(area, sources)
         for done, (source, share) in enumerate(zip(sources, shares, strict=True), 1):
             try:
                 if not share.is_empty:

@@ -25,8 +25,8 @@ GPS_SLACK_M = 10
 _AMOUNTS = ("kind", "variety", "zone", "ears", "area_m2", "grain_g", "harvest_t", "moisture_pct")
 
 
-def calibrate(path: Path, measurements: Sequence[Measurement], season: int | None = None) -> int:
-    """Add measurements to a year, by default the latest with wheat, and derive the fields that they bear on.
+def calibrate(path: Path, measurements: Sequence[Measurement], season: str | int | None = None) -> int:
+    """Add measurements to a season, by default the latest with wheat, and derive the fields that they bear on.
 
     Those that the store already holds are passed over, so a table can be given again after it has grown.
     Returns how many were new.
@@ -34,17 +34,18 @@ def calibrate(path: Path, measurements: Sequence[Measurement], season: int | Non
     with reading(path):  # refuses to start a store
         pass
     with writing(path) as store:
-        years = store.rows(FLIGHT_FIELDS.name, ["season"], crop="wheat")["season"]
-        season = season or max(years, default=None)
-        if season not in years:
+        seasons = set(map(str, store.rows(FLIGHT_FIELDS.name, ["season"], crop="wheat")["season"]))
+        season = str(season or max(seasons, default=""))
+        if season not in seasons:
             raise FieldmapError(f"{path} has no wheat results in that year. Run the flight first, or check --season.")
         flown = store.records("field_summary", ["field_id", "variety"], crop="wheat", season=season)
-        fields = [stored for stored in stored_fields(store) if stored.id in {row["field_id"] for row in flown}]
+        fields = stored_fields(store, field_id=[row["field_id"] for row in flown])
+        varieties = {row["variety"] for row in flown}
         store.ensure(MEASUREMENTS)
         held = Counter(map(_content, store.records(MEASUREMENTS.name, season=season, withdrawn=False)))
         new = []
         for measurement in measurements:
-            row = _row(measurement, fields, [row["variety"] for row in flown]) | {"season": season}
+            row = _row(measurement, fields, varieties) | {"season": season}
             held[_content(row)] -= 1
             if held[_content(row)] < 0:
                 store.add(MEASUREMENTS.name, entered_at=now(), withdrawn=False, **row)
@@ -73,7 +74,7 @@ def undo(path: Path, numbers: Iterable[int], withdrawn: bool = True) -> None:
         _derive_for(store, [rows[number] for number in numbers])
 
 
-def _row(measurement: Measurement, fields: Sequence[StoredField], varieties: Sequence[str | None]) -> Rows:
+def _row(measurement: Measurement, fields: Sequence[StoredField], varieties: Iterable[str | None]) -> Rows:
     place = None if measurement.lonlat is None else shapely.Point(measurement.lonlat)
     row = {name: value for name, value in asdict(measurement).items() if name in _AMOUNTS}
     if not (measurement.field or place):
@@ -112,8 +113,8 @@ def _derive_for(store: Store, measurements: Sequence[Rows]) -> None:
         (result["field_id"], result["season"])
         for result in results
         for one in measurements
-        if one["season"] == result["season"]
+        if str(one["season"]) == str(result["season"])
         and (one["field_id"] == result["field_id"] or same_variety(one["variety"], result["variety"]))
     }
     for field_id, season in sorted(affected):
-        derive_season(store, field_id, crop="wheat", season=season)
+        derive_season(store, field_id, "wheat", season)

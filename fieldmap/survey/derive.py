@@ -19,6 +19,8 @@ from fieldmap.survey.load import load_survey
 
 GRAZED = "The photos cover only one part or the edge of this field, so it has no whole-field figure."
 UNSEEN = "None of this field could be judged."
+ROWS_AT_ONCE = 20_000
+"""A row takes about 2 kB on its way into the store."""
 
 
 def derive(store: Store, flight: str, field_ids: Collection[int] | None = None, progress: Progress = silent) -> None:
@@ -35,14 +37,16 @@ def derive(store: Store, flight: str, field_ids: Collection[int] | None = None, 
         derived = _derive_field(entry["crop"], survey)
         key = {"flight": flight, "field": stored.field.name, "field_id": stored.id}
         for layer, rows in derived.layers.items():
-            store.insert(layer, rows | {"geometry": stored.frame.unproject(rows["geometry"])}, **key)
+            for start in range(0, len(rows["geometry"]), ROWS_AT_ONCE):
+                part = {name: column[start : start + ROWS_AT_ONCE] for name, column in rows.items()}
+                store.insert(layer, part | {"geometry": stored.frame.unproject(part["geometry"])}, **key)
         store.add(summary.name, **key, **_summary_row(entry, survey, derived))
         progress("Mapping fields", done, len(entries))
 
 
-def derive_season(store: Store, field_id: int, **where: Any) -> None:
-    """Replace a field's results in every flight whose row of `flight_fields` matches."""
-    for flight in store.rows(FLIGHT_FIELDS.name, ["flight"], None, field_id=field_id, **where)["flight"]:
+def derive_season(store: Store, field_id: int, crop: str, season: str) -> None:
+    """Replace a field's results in every flight of a season."""
+    for flight in store.rows(FLIGHT_FIELDS.name, ["flight"], field_id=field_id, crop=crop, season=season)["flight"]:
         derive(store, flight, [field_id])
 
 
@@ -51,7 +55,8 @@ def _derive_field(crop: str, survey: FieldSurvey) -> Derived:
     if not survey.sightings:
         return Derived({"note": UNSEEN}, {})
     derived = crops.get_crop(crop).derive(survey)
-    if not shares or represents(survey.grid, shares):
+    # Frames are laid to sample the field, so they always give its mean.
+    if not shares or survey.frame_m or represents(survey.grid, shares):
         return derived
     # What was seen is still mapped, but nothing is claimed for the rest.
     names = {column.name for column in crops.summary_of(crop)}

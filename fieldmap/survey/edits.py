@@ -15,8 +15,9 @@ from fieldmap.fields.boundaries.outline import WIDEST_FIELD_KM
 from fieldmap.fields.field import Field
 from fieldmap.fields.shapes import polygons_of
 from fieldmap.store import flights
-from fieldmap.store.fields import StoredField, put_fields, put_season, seasons_of, stored_fields
+from fieldmap.store.fields import StoredField, put_fields, stored_field, stored_fields
 from fieldmap.store.opening import writing
+from fieldmap.store.seasons import put_season, settings_in
 from fieldmap.store.store import Store
 from fieldmap.store.tables import CHECKS, FIELDS, FLIGHT_FIELDS, FLIGHTS, LEFT_OUT, MEASUREMENTS, SEASONS
 from fieldmap.survey import seasons
@@ -29,7 +30,7 @@ LONGEST_NAME = 200
 class SeasonEdit:
     field_id: int
     crop: str
-    year: int
+    season: str
     changes: Mapping[str, Any] | None
     """By `Setting.name`. A value of None clears that setting, and None for all says that the crop was not grown."""
 
@@ -44,10 +45,10 @@ def outline(corners: Sequence[Sequence[float]]) -> shapely.Geometry:
     return area
 
 
-def add_fields(path: Path, fields: Sequence[Field], year: int) -> list[StoredField]:
+def add_fields(path: Path, fields: Sequence[Field], season: str) -> list[StoredField]:
     """Add the new fields and update the known. Past flights keep the boundary that they were counted in.
 
-    A crop and its settings among a field's attributes hold for `year`. An attribute that names a file is not followed.
+    A crop and its settings among a field's attributes hold for `season`. An attribute that names a file is not followed.
     """
     with writing(path) as store:
         added = put_fields(store, [replace(field, name=_checked(field.name)) for field in fields])
@@ -56,7 +57,7 @@ def add_fields(path: Path, fields: Sequence[Field], year: int) -> list[StoredFie
                 crop = crops.get_crop(name)
                 no_files = replace(crop, settings=tuple(one for one in crop.settings if one.unit != "file"))
                 _change_season(
-                    store, stored, SeasonEdit(stored.id, name, year, seasons.from_attributes(no_files, field, ()))
+                    store, stored, SeasonEdit(stored.id, name, season, seasons.from_attributes(no_files, field, ()))
                 )
         return added
 
@@ -64,7 +65,7 @@ def add_fields(path: Path, fields: Sequence[Field], year: int) -> list[StoredFie
 def rename_field(path: Path, field_id: int, name: str) -> None:
     name = _checked(name)
     with writing(path) as store:
-        _field(store, field_id)
+        stored_field(store, field_id)
         if any(stored.field.name == name and stored.id != field_id for stored in stored_fields(store)):
             raise FieldmapError(f"Another field is already named '{name}'. Give another name.")
         for layer in (FIELDS.name, *store.result_layers()):
@@ -74,7 +75,7 @@ def rename_field(path: Path, field_id: int, name: str) -> None:
 def remove_field(path: Path, field_id: int) -> None:
     """Only a field that has no results, checks or measurements."""
     with writing(path) as store:
-        name = _field(store, field_id).field.name
+        name = stored_field(store, field_id).field.name
         if _flights(store, field_id=field_id):
             raise FieldmapError(f"'{name}' has results. Remove its flights first.")
         entered = (layer.name for layer in (CHECKS, MEASUREMENTS) if store.has(layer.name))
@@ -90,59 +91,60 @@ def remove_flight(path: Path, flight: str) -> None:
     """The flight and its results. Later flights of its fields, which may rest on it, are derived again."""
     with writing(path) as store:
         used = store.records(FLIGHT_FIELDS.name, ["field_id", "crop", "season"], flight=flight)
-        later = {name for key in used for name in _flights(store, **key)[_flights(store, **key).index(flight) + 1 :]}
+        later = [(key["field_id"], name) for key in used for name in _after(flight, _flights(store, **key))]
         flights.remove_flight(store, flight)
-        for name in sorted(later):
-            derive(store, name, [key["field_id"] for key in used])
+        for field_id, name in later:
+            derive(store, name, [field_id])
 
 
 def set_seasons(path: Path, edits: Iterable[SeasonEdit]) -> None:
     """Change what is known of fields' seasons, such as `{"ear_mass": 1.4}`, and derive their flights again."""
     with writing(path) as store:
         for edit in edits:
-            stored = _field(store, edit.field_id)
+            stored = stored_field(store, edit.field_id)
             try:
                 _change_season(store, stored, edit)
             except FieldmapError as error:
                 raise FieldmapError(f"Field '{stored.field.name}': {error}") from error
 
 
-def leave_out(path: Path, area: shapely.Geometry, year: int, reason: str = "") -> None:
-    """Leave ground of longitude and latitude, such as lodged wheat, out of a year's results."""
+def leave_out(path: Path, area: shapely.Geometry, crop: str, season: str, reason: str = "") -> None:
+    """Leave ground of longitude and latitude, such as lodged wheat, out of a season's results."""
     with writing(path) as store:
         parts = {one.id: polygons_of(one.field.boundary.intersection(area)) for one in stored_fields(store)}
         parts = {field_id: part for field_id, part in parts.items() if not part.is_empty}
         if not parts:
             raise FieldmapError("That ground lies outside every field. Draw over the part of a field to leave out.")
         for field_id, part in parts.items():
-            store.add(LEFT_OUT.name, geometry=part, field_id=field_id, season=year, reason=reason.strip() or None)
-            derive_season(store, field_id, season=year)
+            key: dict[str, Any] = {"field_id": field_id, "crop": crop, "season": season}
+            store.add(LEFT_OUT.name, geometry=part, reason=reason.strip() or None, **key)
+            derive_season(store, **key)
 
 
 def take_back(path: Path, fid: int) -> None:
     """Count ground again that was left out. `fid` is its row of `left_out`."""
     with writing(path) as store:
-        for row in store.records(LEFT_OUT.name, ["field_id", "season"], fid=fid):
+        for key in store.records(LEFT_OUT.name, ["field_id", "crop", "season"], fid=fid):
             store.delete(LEFT_OUT.name, fid=fid)
-            derive_season(store, row["field_id"], season=row["season"])
+            derive_season(store, **key)
 
 
 def _change_season(store: Store, stored: StoredField, edit: SeasonEdit) -> None:
     crop = crops.get_crop(edit.crop)
-    key = {"field_id": stored.id, "crop": crop.name, "season": edit.year}
+    key = {"field_id": stored.id, "crop": crop.name, "season": edit.season}
     if edit.changes is None:
         if _flights(store, **key):
             raise FieldmapError("That crop has results in this year. Remove its flights first.")
         return store.delete(SEASONS.name, **key)
     if unknown := set(edit.changes) - {setting.name for setting in seasons.settings_of(crop)}:
         raise FieldmapError(f"{crop.name} has no setting named {min(unknown)}. Check its spelling.")
-    before = seasons_of(store, stored.id, edit.year).get(crop.name)
+    before = settings_in(store, stored.id, crop.name, edit.season)
     kept = {name: value for name, value in (before or {}).items() if name not in edit.changes}
     settings = seasons.merge(crop, kept, seasons.parse_settings(crop, edit.changes))
     if settings != before:
-        put_season(store, stored.id, crop.name, edit.year, settings)
+        put_season(store, stored.id, crop.name, edit.season, settings)
         store.update(FLIGHT_FIELDS.name, {"settings": json.dumps(settings, ensure_ascii=False)}, **key)
-        derive_season(store, stored.id, crop=crop.name, season=edit.year)
+        derive_season(store, stored.id, crop.name, edit.season)
 
 
 def _flights(store: Store, **where: Any) -> list[str]:
@@ -152,11 +154,8 @@ def _flights(store: Store, **where: Any) -> list[str]:
     return [row["flight"] for row in sorted(found, key=lambda row: row["date"] or "")]
 
 
-def _field(store: Store, field_id: int) -> StoredField:
-    for stored in stored_fields(store):
-        if stored.id == field_id:
-            return stored
-    raise FieldmapError(f"{store.path} no longer has that field. Choose another.")
+def _after(flight: str, flights: list[str]) -> list[str]:
+    return flights[flights.index(flight) + 1 :]
 
 
 def _checked(name: str) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import shapely
 import shapely.affinity
 
@@ -16,7 +15,7 @@ from fieldmap.fields.coverage import represents
 from fieldmap.fields.field import Field
 from fieldmap.fields.grid import Grid, default_cell_m
 from fieldmap.fields.shapes import in_frame
-from fieldmap.fields.shares import divide
+from fieldmap.fields.shares import shares_of
 from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
@@ -101,8 +100,8 @@ def inspect(
     footprints = [source.countable() for source in sources]
     photos = list(placement.listings.values())
     _mark_retakes(photos, footprints, wanted)
-    centres, gsds = np.array([source.centre for source in sources]), [source.gsd_mm for source in sources]
-    coverage = [_coverage(name, area, divide(area, footprints, centres, gsds)) for name, area in areas.items()]
+    tree = shapely.STRtree(footprints)
+    coverage = [_coverage(name, area, [sources[at] for at in tree.query(area)]) for name, area in areas.items()]
     coverage = [field for field in coverage if field.observed_m2]
 
     problems = [
@@ -152,8 +151,8 @@ def _mark_retakes(photos: Sequence[Listing], seen: Sequence[shapely.Geometry], w
             photo.retake = lost.area > 0.02 * photo.footprint.area
 
 
-def _coverage(name: str, area: shapely.Geometry, shares: Sequence[shapely.Geometry]) -> Coverage:
-    shares = [share for share in shares if not share.is_empty]
+def _coverage(name: str, area: shapely.Geometry, sources: Sequence[Source]) -> Coverage:
+    shares = [share for share in shares_of(area, sources) if not share.is_empty]
     represented = bool(shares) and represents(Grid(area, default_cell_m(area.area)), shares)
     return Coverage(name, area.area, sum(share.area for share in shares), represented)
 

@@ -29,12 +29,13 @@ def load_survey(store: Store, entry: Rows, stored: StoredField) -> FieldSurvey:
     """`entry` is a row of `flight_fields`. The store must stay open while the survey is used."""
     frame = stored.frame
     area = in_frame(entry["geometry"], frame)
-    for left_out in store.rows(LEFT_OUT.name, ["geometry"], field_id=stored.id, season=entry["season"])["geometry"]:
+    planting = {name: entry[name] for name in ("field_id", "crop", "season")}
+    for left_out in store.rows(LEFT_OUT.name, ["geometry"], **planting)["geometry"]:
         area = polygons_of(area.difference(in_frame(left_out, frame)))
     flight = stored_flight(store, entry["flight"])
 
     def earlier() -> list[FieldSurvey]:
-        season = store.records(FLIGHT_FIELDS.name, field_id=stored.id, crop=entry["crop"], season=entry["season"])
+        season = store.records(FLIGHT_FIELDS.name, **planting)
         dates = [stored_flight(store, row["flight"]).date for row in season]
         before = sorted((day, at) for at, day in enumerate(dates) if day and flight.date and day < flight.date)
         return [load_survey(store, season[at], stored) for _, at in before]
@@ -51,6 +52,7 @@ def load_survey(store: Store, entry: Rows, stored: StoredField) -> FieldSurvey:
         json.loads(entry["card"]),
         earlier,
         measurements=[row | {"xy": shapely.get_coordinates(frame.project(row["geometry"]))} for row in measured],
+        frame_m=flight.options.get("frame_m"),
     )
     review = get_crop(entry["crop"]).review
     if review is None or not survey.sightings:

@@ -124,7 +124,7 @@ def answer(path: Path, check_id: int, marks: Sequence[Mark] | None) -> None:
         store.add(ANSWERS.name, check_id=check_id, marks=text, entered_at=now())
     # Separately, so that nothing that goes wrong here can lose the answer.
     with writing(path) as store:
-        derive_season(store, check["field_id"], crop=check["crop"])
+        _follow(store, check)
 
 
 def withdraw(path: Path, flight: str, field_id: int, withdrawn: bool = True) -> None:
@@ -133,7 +133,7 @@ def withdraw(path: Path, flight: str, field_id: int, withdrawn: bool = True) -> 
         entry, _, _ = _find(store, flight, field_id)
         for check in flight_checks(store, entry):
             store.update(CHECKS.name, {"withdrawn": withdrawn}, fid=check["fid"])
-        derive_season(store, field_id, crop=entry["crop"], season=entry["season"])
+        derive_season(store, field_id, entry["crop"], entry["season"])
 
 
 def checks_needed(summary: Rows, figure: str, half_width: float) -> int | None:
@@ -160,6 +160,14 @@ def _find(store: Store, flight: str, field_id: int) -> tuple[Rows, StoredField, 
     if review is None:
         raise FieldmapError(f"The flight '{flight}' has nothing to check in that field. Choose another.")
     return entries[0], stored_field(store, field_id), review
+
+
+def _follow(store: Store, check: Rows) -> None:
+    """Derive the seasons that rest on a check, once its flight has enough answers to correct anything."""
+    for entry in store.records(FLIGHT_FIELDS.name, field_id=check["field_id"], crop=check["crop"]):
+        answered = [one["fid"] for one in flight_checks(store, entry) if one["answered"]]
+        if check["fid"] in answered and len(answered) >= FEWEST_CHECKS:
+            derive_season(store, entry["field_id"], entry["crop"], entry["season"])
 
 
 def _check(store: Store, check_id: int) -> Rows:

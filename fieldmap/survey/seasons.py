@@ -22,15 +22,16 @@ def with_table(fields: Sequence[Field], path: Path) -> list[Field]:
     table = read_table(path, {"field": ("field", "name", "名称", "地块", "地块名称", "田块")})
     names = [name_key(name) for name in table.text("field")]
     known = {name_key(field.name) for field in fields}
-    for row, (name, line) in enumerate(zip(names, table.lines, strict=True)):
-        if name not in known or name in names[:row]:
+    rows: dict[str, int] = {}
+    for row, name in enumerate(names):
+        if name not in known or rows.setdefault(name, row) != row:
             problem = "is listed twice" if name in known else "is not in the boundary file"
+            line = table.lines[row]
             raise FieldmapError(f"{path}, line {line}: the field '{table.text('field')[row]}' {problem}. Correct it.")
     results = []
     for field in fields:
-        if name_key(field.name) in names:
-            row = names.index(name_key(field.name))
-            given = {header: column[row] for header, column in table.others.items() if column[row]}
+        if (at := rows.get(name_key(field.name))) is not None:
+            given = {header: column[at] for header, column in table.others.items() if column[at]}
             keys = set(map(column_key, given))
             kept = {key: value for key, value in field.attributes.items() if column_key(key) not in keys}
             field = replace(field, attributes=given | kept)

@@ -34,6 +34,16 @@ def test_each_piece_of_seen_ground_has_one_image(photos):
     assert all(share.difference(footprint).area < 0.01 for share, footprint in zip(shares, footprints, strict=True))
 
 
+@given(st.floats(0.5, 12), st.floats(0.5, 12), st.sampled_from([0, 30, 45]), st.floats(-999, 999))
+def test_an_even_grid_of_photos_is_divided_whole(across_m, along_m, turn, east_m):
+    grid = shapely.multipoints(np.indices((6, 20)).reshape(2, -1).T * [across_m, along_m] + [east_m, -5])
+    centres = shapely.get_coordinates(shapely.affinity.rotate(grid, turn))
+    footprints = squares(centres)
+    seen = shapely.union_all(footprints, grid_size=1e-6)
+    shares = divide(seen.envelope, footprints, centres, [1] * len(centres))
+    assert shapely.area(shares).sum() == pytest.approx(seen.area, abs=0.1)
+
+
 def test_the_nearer_image_counts_unless_the_other_is_much_sharper():
     centres, area = np.array([[0, 0], [2, 0]]), shapely.box(-9, -9, 9, 9)
     assert shapely.area(divide(area, squares(centres), centres, [1, 1.2])) == pytest.approx([17.5, 17.5])

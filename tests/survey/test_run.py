@@ -187,7 +187,9 @@ def test_without_boundaries_the_stores_fields_or_the_flown_area_are_used(farm):
 def test_layers_are_rebuilt_without_the_photos(farm, surveyed):
     shutil.rmtree(farm.photos)
     with writing(farm.store) as store:
-        store.add("left_out", geometry=FARM.unproject(shapely.box(-1, -1, 1, 3)), field_id=1, season=2026)
+        store.add(
+            "left_out", geometry=FARM.unproject(shapely.box(-1, -1, 1, 3)), field_id=1, crop="wheat", season="2026"
+        )
         derive(store, surveyed[1].flight)
         (row,) = store.records("field_summary")
     assert row["area_m2"] == pytest.approx(1.3, rel=0.001)

@@ -18,7 +18,7 @@ def calibrate(
     quadrats: Annotated[Path | None, _table("field, ears, area_m2, and if known latitude and longitude")] = None,
     grain: Annotated[Path | None, _table("field or variety, ears, grain_g, moisture_pct, and if wanted zone")] = None,
     harvest: Annotated[Path | None, _table("field, harvest_t and moisture_pct")] = None,
-    season: Annotated[int | None, typer.Option(metavar="YEAR", help="By default the latest with wheat.")] = None,
+    season: Annotated[str | None, typer.Option(metavar="YEAR", help="By default the latest with wheat.")] = None,
     undo: Annotated[list[int] | None, typer.Option(metavar="NUMBER", help="Set a measurement aside.")] = None,
     redo: Annotated[list[int] | None, typer.Option(metavar="NUMBER", help="Take one up again.")] = None,
 ) -> None:
