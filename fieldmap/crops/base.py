@@ -81,6 +81,8 @@ class FieldSurvey:
     """What the user's checks say of each figure in the crop's `Review`. Rates are fractions here."""
     measurements: Sequence[Mapping[str, Any]] = ()
     """What the user measured on the ground in this season. Places are under "xy"."""
+    frame_m: float | None = None
+    """If each sighting is the inside of a sampling frame, its side."""
 
     def is_verified(self, figure: str) -> bool:
         return figure in self.corrections and self.corrections[figure].checks >= VERIFYING_CHECKS

@@ -12,6 +12,7 @@ from fieldmap.core.parallel import Progress, silent
 from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.flight import PhotoFlight
 from fieldmap.imagery.frame import Frame
+from fieldmap.imagery.framed import FramedPhoto
 from fieldmap.imagery.listing import Placement
 from fieldmap.imagery.patch import Needs, Source
 from fieldmap.imagery.placed import PlacedPhoto
@@ -53,6 +54,8 @@ def restore(described: dict[str, Any]) -> Source:
     """The source that `Source.describe` recorded."""
     if described["kind"] == "photo":
         return PlacedPhoto.restore(described)
+    if described["kind"] == "frame":
+        return FramedPhoto.restore(described)
     from fieldmap.imagery.ortho import OrthoBlock
 
     return OrthoBlock.restore(described)

@@ -1,16 +1,21 @@
 """Counting in photos that are not placed on a map."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import simplejpeg
+
 from fieldmap.core.arrays import Array, Pixels
 from fieldmap.core.errors import FieldmapError, UnusableImage
-from fieldmap.core.files import write_csv
+from fieldmap.core.files import replacing, write_csv
 from fieldmap.core.parallel import Progress, in_order, silent
 from fieldmap.imagery.decode import decode_upright, find_images
+
+MARKED = ".marked.jpg"
+"""Ends the name of a marked-up picture. Such a file is never counted, wherever it lies."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,8 @@ class Count:
     """`count` first, then any others. None where unknown."""
     objects: dict[str, Array] = field(default_factory=dict)
     """Columns with an entry for each object, `x` and `y` first, in the photo's pixels."""
+    picture: Pixels | None = None
+    """The photo marked up, until it is written."""
 
 
 @dataclass(frozen=True)
@@ -50,20 +57,36 @@ class Counts:
         write_csv(path, ["image", *columns], rows)
 
 
-def count_photos(paths: Iterable[str | Path], count: Callable[[Pixels], Count], progress: Progress = silent) -> Counts:
-    """Apply `count` to every photo in the files and folders. It may raise `UnusableImage` to skip one."""
+def count_photos(
+    paths: Iterable[str | Path],
+    count: Callable[[Pixels], Count],
+    progress: Progress = silent,
+    marked: Path | None = None,
+) -> Counts:
+    """Apply `count` to every photo in the files and folders. It may raise `UnusableImage` to skip one.
+
+    The pictures that it gives are written in the folder `marked`.
+    """
     given = [Path(path) for path in paths]
-    files = list(dict.fromkeys(file for path in given for file in find_images(path)))
+    files = list(dict.fromkeys(file for path in given for file in find_images(path) if not file.name.endswith(MARKED)))
     if not files:
         raise FieldmapError(f"No photos were found in {', '.join(map(str, given))}. Give JPEG, PNG or TIFF files.")
 
-    def attempt(file: Path) -> Count | str:
+    # Without regard to case, as Windows and macOS name files.
+    unique = len({file.name.casefold() for file in files}) == len(files)
+
+    def attempt(number: int) -> Count | str:
         try:
-            return count(decode_upright(file))
+            result = count(decode_upright(files[number]))
         except UnusableImage as error:
             return str(error)
+        if marked and result.picture is not None:
+            with replacing(marked / f"{'' if unique else f'{number + 1} '}{files[number].name}{MARKED}") as partial:
+                partial.write_bytes(simplejpeg.encode_jpeg(result.picture, 88, "BGR"))
+        return replace(result, picture=None)
 
-    results = dict(zip(_names(files), in_order(attempt, files, "Counting", progress), strict=True))
+    names = [file.name if unique else file.as_posix() for file in files]
+    results = dict(zip(names, in_order(attempt, range(len(files)), "Counting", progress), strict=True))
     skipped = {name: result for name, result in results.items() if isinstance(result, str)}
     if len(skipped) == len(files):
         raise FieldmapError(f"No photo could be counted. {files[0]}: {next(iter(skipped.values()))}")
@@ -78,8 +101,3 @@ def check_gsd(gsd_mm: float, coarsest_mm: float) -> None:
         raise FieldmapError(
             f"{gsd_mm:g} mm/px is too coarse to count; the limit is {coarsest_mm:g} mm/px. Photograph from closer."
         )
-
-
-def _names(files: Sequence[Path]) -> list[str]:
-    unique = len({file.name for file in files}) == len(files)
-    return [file.name if unique else file.as_posix() for file in files]

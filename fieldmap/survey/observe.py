@@ -110,7 +110,7 @@ def observe_flight(
         # Their ground goes to their neighbours, who look again.
         sources, tasks = [source for source in sources if source.path not in rejected], []
 
-    tasks = [task for task in tasks if done[task.key].arrays]
+    tasks = [task for task in tasks if not shapely.from_wkb(done.share(task.key)).is_empty]
     used = {task.source.path for task in tasks}
     for source in sources:
         if source.path not in used:

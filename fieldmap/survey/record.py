@@ -12,19 +12,21 @@ from fieldmap.core.files import printable
 from fieldmap.fields.coverage import flown_area
 from fieldmap.fields.field import Field
 from fieldmap.fields.grid import default_cell_m
+from fieldmap.fields.shapes import in_frame
 from fieldmap.imagery.listing import Listing
 from fieldmap.imagery.sources import Imagery
 from fieldmap.models.model import Model
 from fieldmap.store.checkpoints import Checkpoints
 from fieldmap.store.entries import now
-from fieldmap.store.fields import put_fields, put_season
+from fieldmap.store.fields import put_fields
 from fieldmap.store.flights import flight_name, remove_flight
 from fieldmap.store.observations import add_observation
+from fieldmap.store.seasons import put_season
 from fieldmap.store.store import Store
 from fieldmap.store.tables import FLIGHT_FIELDS, FLIGHTS, PHOTOS
 from fieldmap.survey.observe import Task
 from fieldmap.survey.request import Request
-from fieldmap.survey.targets import FLOWN_AREA, Target, inside_margin, season_of
+from fieldmap.survey.targets import FLOWN_AREA, Target, inside_margin
 
 Seen = tuple[Target, Field, shapely.Geometry]
 """A target that the flight reached, its field, and the area counted."""
@@ -76,8 +78,8 @@ def record(store: Store, request: Request, counted: Counted) -> str:
 def _seen_fields(request: Request, counted: Counted) -> list[Seen]:
     frame, seen = counted.imagery.frame, []
     for crop in counted.models:
-        shares = [shapely.from_wkb(counted.done[task.key].share) for task in counted.tasks if task.crop == crop]
-        tree = shapely.STRtree(shapely.make_valid(frame.project(shares)) if shares else [])
+        shares = [shapely.from_wkb(counted.done.share(task.key)) for task in counted.tasks if task.crop == crop]
+        tree = shapely.STRtree(in_frame(shares, frame) if shares else [])
         for target in (target for target in counted.targets if target.crop.name == crop):
             if target.field is None:
                 flown = flown_area(tree.geometries)
@@ -89,19 +91,18 @@ def _seen_fields(request: Request, counted: Counted) -> list[Seen]:
 
 
 def _record_fields(store: Store, request: Request, counted: Counted, flight: str, seen: Sequence[Seen]) -> None:
-    frame, season = counted.imagery.frame, season_of(request, counted.imagery)
     fields = counted.fields or [field for _, field, _ in seen]
     ids = {field.name: stored.id for field, stored in zip(fields, put_fields(store, fields), strict=True)}
     for target, field, area in seen:
         model = counted.models[target.crop.name]
-        put_season(store, ids[field.name], target.crop.name, season, target.settings)
+        put_season(store, ids[field.name], target.crop.name, target.season, target.settings)
         store.add(
             FLIGHT_FIELDS.name,
-            geometry=frame.unproject(area),
+            geometry=counted.imagery.frame.unproject(area),
             flight=flight,
             field_id=ids[field.name],
             crop=target.crop.name,
-            season=season,
+            season=target.season,
             cell_m=request.cell_m or default_cell_m(area.area),
             settings=json.dumps(target.settings, ensure_ascii=False),
             model=f"{model.folder.name} {model.digest}",

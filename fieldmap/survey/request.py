@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from fieldmap.core.errors import FieldmapError
+from fieldmap.crops import crop_name
 from fieldmap.imagery.aids import Aids
+
+FRAME_LIMITS_M = (0.2, 3)
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Request:
     cell_m: float | None = None
     canopy_m: float | None = None
     margin_m: float = 0
+    frame_m: float | None = None
     model: str | Path | None = None
     scheduler: str | None = None
     seasons: Path | None = None
@@ -37,6 +41,9 @@ class Request:
         check_metres("--cell", self.cell_m, 0.25, 1000)
         check_metres("--canopy-height", self.canopy_m, 0, 5)
         check_metres("--margin", self.margin_m, 0, 100)
+        check_metres("--frame", self.frame_m, *FRAME_LIMITS_M)
+        if self.frame_m and crop_name(self.crop or "") != "wheat":
+            raise FieldmapError(f"--frame does not apply to {self.crop}. Leave it out, or check --crop.")
 
     def to_json(self) -> str:
         given = {name: value for name, value in asdict(self).items() if name not in ("imagery", "out", "scheduler")}

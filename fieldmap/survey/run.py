@@ -50,6 +50,7 @@ def run(
     cell_m: float | None = None,
     canopy_m: float | None = None,
     margin_m: float = 0,
+    frame_m: float | None = None,
     model: PathLike | None = None,
     scheduler: str | None = None,
     seasons: PathLike | None = None,
@@ -62,21 +63,43 @@ def run(
     """Analyse a folder of photos or an orthomosaic, and add it as a flight to the GeoPackage `out`.
 
     The arguments are the options of `fieldmap run`; `settings` are the crop's own, such as `ear_mass=1.4`.
+    With `frame_m`, each photo shows a sampling frame of that inner side in wheat, and only its inside is counted.
     Raises `FieldmapError`, and leaves the store as it was, if nothing can be counted.
     """
     aids = Aids(_path(positions), _path(terrain), bands)
-    given = (crop, flight, date, cell_m, canopy_m, margin_m, model, scheduler, _path(seasons), aids, settings)
-    request = Request(Path(imagery), Path(out), _path(fields), *given)
-    boundaries = given_fields(request)
-    opened = open_imagery(
-        request.imagery, replace(aids, date=date, fields=[one.boundary for one in boundaries]), progress
+    request = Request(
+        Path(imagery),
+        Path(out),
+        fields=_path(fields),
+        crop=crop or (None if frame_m is None else "wheat"),
+        flight=flight,
+        date=date,
+        cell_m=cell_m,
+        canopy_m=canopy_m,
+        margin_m=margin_m,
+        frame_m=frame_m,
+        model=model,
+        scheduler=scheduler,
+        seasons=_path(seasons),
+        aids=aids,
+        settings=settings,
     )
+    boundaries = given_fields(request)
+    opened = _open(request, replace(aids, date=date, fields=[one.boundary for one in boundaries]), progress)
     with checkpoints(request.out, opened.path) as done:
         counted = _count(request, opened, boundaries, done, progress)
         with opening.writing(request.out) as store:
             name = record(store, request, counted)
             derive(store, name, progress=progress)
             return Result(name, store.records("field_summary", flight=name), store.records(PHOTOS.name, flight=name))
+
+
+def _open(request: Request, aids: Aids, progress: Progress) -> Imagery:
+    if request.frame_m is None:
+        return open_imagery(request.imagery, aids, progress)
+    from fieldmap.survey.frame_photos import FramePhotos
+
+    return FramePhotos.open(request.imagery, request.frame_m, aids)
 
 
 def _count(
@@ -91,7 +114,9 @@ def _count(
     listings: dict[Path, Listing] = {}
     for name, crop in crops.items():
         own = [target for target in targets if target.crop is crop]
-        area = shapely.union_all([target.area for target in own]) if own[0].field else None
+        # A frame belongs to one field, so fields that touch are then kept apart.
+        join = shapely.GeometryCollection if request.frame_m else shapely.union_all
+        area = join([target.area for target in own]) if own[0].field else None
         placement = imagery.place(crop.needs(models[name]), request.canopy_m, area, progress)
         everywhere = shapely.MultiPolygon([source.countable() for source in placement.sources]).envelope
         plots = [Plot(target.area if target.field else everywhere, target.settings) for target in own]

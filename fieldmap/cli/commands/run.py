@@ -15,6 +15,7 @@ from fieldmap.cli.app import (
     app,
     parse_bands,
 )
+from fieldmap.cli.counts import FrameOption
 
 
 def _number(metavar: str, text: str) -> typer.models.OptionInfo:
@@ -37,6 +38,7 @@ def run(
     cell: Annotated[float | None, _number("M", "Side of a map cell. By default it suits the field.")] = None,
     canopy_height: CanopyOption = None,
     margin: Annotated[float, _number("M", "Leave out this much inside each boundary, such as a bund.")] = 0,
+    frame: FrameOption = None,
     seasons: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table of each field's crop and settings.")
     ] = None,
@@ -60,6 +62,14 @@ def run(
     damaged_limit: Annotated[float | None, _number("PCT", "Rice: the most damaged hills allowed.")] = None,
     sown: Annotated[str | None, typer.Option(metavar="DATE", help="Maize: the day of sowing.")] = None,
     weather: Annotated[Path | None, typer.Option(metavar="FILE", help="Maize: daily temperatures.")] = None,
+    base_temperature: Annotated[float | None, _number("C", "Maize: no growth below this. By default 8.")] = None,
+    ceiling_temperature: Annotated[
+        float | None, _number("C", "Maize: no faster growth above this. By default 34.")
+    ] = None,
+    emergence: Annotated[
+        float | None, _number("CD", "Maize: °C·d from sowing to the first leaf tip. By default 75.")
+    ] = None,
+    phyllochron: Annotated[float | None, _number("CD", "Maize: °C·d between leaf tips. By default 44.5.")] = None,
     reference: Annotated[Path | None, typer.Option(metavar="FILE", help="Maize: a well-watered area.")] = None,
 ) -> None:
     """Analyse a flight and add it to the farm's GeoPackage."""
@@ -79,6 +89,7 @@ def run(
             cell_m=cell,
             canopy_m=canopy_height,
             margin_m=margin,
+            frame_m=frame,
             model=model,
             scheduler=scheduler,
             seasons=seasons,
@@ -99,6 +110,10 @@ def run(
             damaged_limit=damaged_limit,
             sown=sown,
             weather=weather,
+            base_temperature=base_temperature,
+            ceiling_temperature=ceiling_temperature,
+            emergence=emergence,
+            phyllochron=phyllochron,
             reference=reference,
         )
     print_result(result)

@@ -14,11 +14,13 @@ from fieldmap.imagery.patch import Needs, Patch
 from fieldmap.models.model import Model
 
 USUAL_HEIGHT_M, HEIGHT_SD_M = 0.8, 0.12
+MARGIN_M = 0.07
+"""Ground that the detector sees beyond what it counts."""
 
 
 def needs(model: Model) -> Needs:
     working_mm = model.card["working_gsd_mm"]
-    return Needs(working_mm, model.card["coarsest_gsd_mm"], 2.5, USUAL_HEIGHT_M, HEIGHT_SD_M, margin_m=0.07)
+    return Needs(working_mm, model.card["coarsest_gsd_mm"], 2.5, USUAL_HEIGHT_M, HEIGHT_SD_M, MARGIN_M)
 
 
 def observe(patch: Patch, share: shapely.Geometry, plots: Sequence[Plot], model: Model) -> Observed:

@@ -10,6 +10,7 @@ from fieldmap.core.layers import Rows
 from fieldmap.core.units import M2_PER_HA, T_HA_PER_G_M2
 from fieldmap.crops.base import Derived, FieldSurvey, Sighting
 from fieldmap.crops.wheat import ground
+from fieldmap.crops.wheat.frames.mean import around_mean, frame_tally, sampling_note
 from fieldmap.crops.wheat.layers import EAR_DENSITY, YIELD_MAP
 from fieldmap.crops.wheat.mass import EarMass, ear_mass
 from fieldmap.stats.intervals import Estimate, interval
@@ -43,10 +44,7 @@ class _Map:
 
 
 def derive(survey: FieldSurvey) -> Derived:
-    grid = survey.grid
-    tally = survey.tally(_each_ear)["ears"]
-    usual_sd = USUAL_VARIATION * max(tally.total.sum() / tally.weight.sum(), 10)
-    surface = estimate_surface(grid.centres, grid.areas_m2, tally, usual_sd=usual_sd)
+    grid, surface = survey.grid, _surface(survey)
     density, density_note = _with_quadrats(survey, _visible(survey, surface))
     # From the photos alone, so that a grain sample stays in the zone that it was taken from.
     zones = _zones(surface.value, surface.mean)
@@ -54,7 +52,8 @@ def derive(survey: FieldSurvey) -> Derived:
     whole = per_ha.field.times(grid.area.area / M2_PER_HA)
 
     summary = density.field.columns("ears_m2") | per_ha.field.columns("yield_t_ha") | whole.columns("yield_t")
-    notes = " ".join(filter(None, (density_note, yield_note))) or None
+    frames_note = sampling_note(survey) if survey.frame_m else None
+    notes = " ".join(filter(None, (frames_note, density_note, yield_note))) or None
     cells = {"geometry": grid.cells, "measured": surface.measured}
     counts = {"ears": np.where(surface.observed_m2 > 0, surface.total, np.nan), "observed_m2": surface.observed_m2}
     marks = {"zone": zones, "yield_assumed": np.full(len(grid), mass.assumed)}
@@ -66,6 +65,13 @@ def derive(survey: FieldSurvey) -> Derived:
         },
         {"ears_m2": density.field.budget, "yield_t_ha": per_ha.field.budget, "yield_t": whole.budget},
     )
+
+
+def _surface(survey: FieldSurvey) -> Surface:
+    grid, tally = survey.grid, frame_tally(survey) if survey.frame_m else survey.tally(_each_ear)["ears"]
+    usual_sd = USUAL_VARIATION * max(tally.total.sum() / tally.weight.sum(), 10)
+    surface = estimate_surface(grid.centres, grid.areas_m2, tally, usual_sd=usual_sd)
+    return around_mean(surface, tally, grid.areas_m2, USUAL_VARIATION) if survey.frame_m else surface
 
 
 def _each_ear(sighting: Sighting) -> tuple[Points, dict[str, Array]]:

@@ -42,7 +42,7 @@ def quadrat_factor(quadrats: Sequence[Measurement], grid: Grid, density: Array) 
     counted, mapped = np.reshape(pairs, (-1, 2)).T
     if len(pairs) < FEWEST_QUADRATS or not (counted.sum() > 0 and mapped.sum() > 0):
         return None
-    return _ratio(counted, mapped, QUADRAT_SCATTER)
+    return ratio_of_sums(counted, mapped, QUADRAT_SCATTER)
 
 
 def threshed_mass(samples: Sequence[Measurement], zones: Array, ears: Array) -> tuple[Array, EarMass]:
@@ -62,7 +62,7 @@ def threshed_mass(samples: Sequence[Measurement], zones: Array, ears: Array) -> 
     has_own = np.isin(zones, sampled_zone)
     groups = [(zones == zone, sampled_zone == zone) for zone in set(zones[has_own])]
     for cells, chosen in [*groups, (~has_own, np.ones(len(samples), bool))]:
-        mass_g, sd = _ratio(grain_g[chosen], threshed[chosen], SAMPLE_SCATTER)
+        mass_g, sd = ratio_of_sums(grain_g[chosen], threshed[chosen], SAMPLE_SCATTER)
         grams[cells] = mass_g
         variance += (shares[cells].sum() * mass_g * sd) ** 2
     mean_g = float(shares @ grams)
@@ -73,7 +73,7 @@ def harvested_t(loads: Sequence[Measurement]) -> float:
     return sum(at_standard_moisture(load["harvest_t"], load["moisture_pct"]) for load in loads)
 
 
-def _ratio(top: Array, bottom: Array, usual_scatter: float) -> tuple[float, float]:
+def ratio_of_sums(top: Array, bottom: Array, usual_scatter: float) -> tuple[float, float]:
     """The ratio of two sums and its relative error. The usual scatter counts as three more samples."""
     ratio = top.sum() / bottom.sum()
     freedom = len(top) + 2

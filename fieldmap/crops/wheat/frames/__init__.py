@@ -1,0 +1,1 @@
+"""Sampling frames: finding one in a photo, and the ears inside it."""

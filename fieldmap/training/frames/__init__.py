@@ -1,0 +1,1 @@
+"""The detector of sampling frames, trained on frames drawn into real canopies."""
