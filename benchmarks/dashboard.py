@@ -35,7 +35,7 @@ def make_store(path: Path) -> None:
     farm, random = Frame(116.5, 33.2), np.random.default_rng(0)
     corners = np.transpose(np.divmod(np.arange(FIELDS), 10)) * (WIDTH_M + 6, LENGTH_M + 6)
     boxes = farm.unproject(shapely.box(*corners.T, *(corners + np.array([WIDTH_M, LENGTH_M])).T))
-    season = {"flight": "May", "crop": "wheat", "season": 2026}
+    season = {"flight": "May", "crop": "wheat", "season": "2026"}
     with writing(path) as store:
         store.ensure(summary_layer(crops.summary_of("wheat")), *crops.layers_of("wheat"))
         store.add("flights", flight="May", date="2026-05-20", origin_lon=farm.lon, origin_lat=farm.lat)
@@ -58,7 +58,7 @@ def make_store(path: Path) -> None:
 def main(path: Path) -> None:
     if not path.exists():
         make_store(path)
-    results = open_farm(path).season("wheat", 2026)
+    results = open_farm(path).season("wheat", "2026")
     middle = results[105]["geometry"].centroid
     with dashboard(path) as url, sync_playwright() as playwright:
         visitor = Visitor(launch(playwright).new_context(viewport={"width": 1400, "height": 1000}), url)

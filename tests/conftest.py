@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -17,3 +18,15 @@ def data():
     if not folder:
         pytest.skip("FIELDMAP_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def sample_store(tmp_path_factory):
+    """The demo's farm, made once for all workers. Copy it before changing it."""
+    from fieldmap.survey.demo import demo
+
+    own = tmp_path_factory.getbasetemp()
+    path = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "samples.gpkg"
+    with FileLock(path.with_suffix(".lock")):
+        demo(path)  # it adds only what the store lacks
+    return path

@@ -2,12 +2,27 @@
 
 import csv
 import math
+import time
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from fieldmap.core.errors import FieldmapError
+
+T = TypeVar("T")
+WAITS_S = (0.02, 0.1, 0.4)
+
+
+def patiently(act: Callable[[], T]) -> T:
+    """Windows refuses a file for a moment while another process, often a virus scanner, reads or replaces it."""
+    for wait_s in WAITS_S:
+        try:
+            return act()
+        except PermissionError:
+            time.sleep(wait_s)
+    return act()
 
 
 @contextmanager
@@ -18,7 +33,7 @@ def replacing(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
-            partial.replace(path)
+            patiently(lambda: partial.replace(path))
         finally:
             partial.unlink(missing_ok=True)
     except PermissionError as error:

@@ -18,7 +18,10 @@ from fieldmap.store.totals import one_per_season
 
 @dataclass(frozen=True)
 class Farm:
-    """Two are equal if they were read from the same state of the same file, so a farm can key a cache."""
+    """Two are equal if they were read from the same state of the same file, so a farm can key a cache.
+
+    A `year` is the store's `season`: "2026", or "2026 (2)" for a second planting of the crop.
+    """
 
     path: Path
     version: str
@@ -27,21 +30,21 @@ class Farm:
     """Newest first."""
     results: list[Row] = field(default_factory=list, compare=False)
     """The rows of `field_summary`, newest first, each with the `cell_m` and `settings` of its flight."""
-    settings: dict[tuple[int, str, int], Row] = field(default_factory=dict, compare=False)
+    settings: dict[tuple[int, str, str], Row] = field(default_factory=dict, compare=False)
     """By field, crop and year."""
     left_out: Sequence[Row] = field(default_factory=list, compare=False)
 
     @functools.cached_property
-    def seasons(self) -> list[tuple[str, int]]:
+    def seasons(self) -> list[tuple[str, str]]:
         """Each crop and year that has results: the newest year first, and in it the crops in their usual order."""
         found = {(row["crop"], row["season"]) for row in self.results}
-        return sorted(found, key=lambda season: (-season[1], list(crops.NAMES).index(season[0])))
+        return sorted(found, key=lambda season: (season[1], -list(crops.NAMES).index(season[0])), reverse=True)
 
-    def season(self, crop: str, year: int) -> list[Row]:
+    def season(self, crop: str, year: str) -> list[Row]:
         """One result for each field."""
         return [row for row in self._counted if (row["crop"], row["season"]) == (crop, year)]
 
-    def history(self, field_id: int, crop: str, year: int) -> list[Row]:
+    def history(self, field_id: int, crop: str, year: str) -> list[Row]:
         """A field's results in one season, oldest first."""
         key = (field_id, crop, year)
         return [row for row in reversed(self.results) if (row["field_id"], row["crop"], row["season"]) == key]
@@ -50,7 +53,7 @@ class Farm:
         """The results that a tile's address names: one by its `result`, or those of a `year` and any `crop`."""
         if "result" in asked:
             return [row for row in self.results if row["fid"] == int(asked["result"])]
-        year = int(asked["year"])
+        year = asked["year"]
         return [row for row in self._counted if row["season"] == year and asked.get("crop") in (None, row["crop"])]
 
     @functools.cached_property

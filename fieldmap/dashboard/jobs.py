@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.core.files import replacing
+from fieldmap.core.files import patiently, replacing
 
 REPORT_EVERY_S = 0.5
 SILENT_S = 60
@@ -60,7 +60,7 @@ def start(store: Path, job: Job) -> None:
 def current(store: Path) -> Job | None:
     """The run in progress, or the last one until it is dismissed."""
     try:
-        job = Job(**json.loads(_job_file(store).read_text("utf-8")))
+        job = _read(store)
         silent_s = time.time() - _job_file(store).stat().st_mtime
     except (FileNotFoundError, ValueError):  # a power cut can leave it empty
         return None
@@ -76,16 +76,16 @@ def cancel(store: Path) -> None:
 
 def dismiss(store: Path) -> None:
     if (job := current(store)) is None or job.state != "running":
-        _job_file(store).unlink(missing_ok=True)
+        patiently(lambda: _job_file(store).unlink(missing_ok=True))
         _cancel_file(store).unlink(missing_ok=True)
 
 
 def _work(store: Path) -> None:
-    job, finished = Job(**json.loads(_job_file(store).read_text("utf-8"))), threading.Event()
+    job, finished = _read(store), threading.Event()
 
     def keep_reporting() -> None:
         while not finished.wait(REPORT_EVERY_S):
-            with contextlib.suppress(FieldmapError):  # Windows cannot replace a file while a page reads it
+            with contextlib.suppress(FieldmapError):  # the next report may get through
                 _report(store, job)
 
     def progress(stage: str, done: int, total: int) -> None:
@@ -117,6 +117,10 @@ def _work(store: Path) -> None:
         finished.set()
         reporter.join()
         _report(store, job)
+
+
+def _read(store: Path) -> Job:
+    return Job(**json.loads(patiently(_job_file(store).read_bytes)))
 
 
 def _report(store: Path, job: Job) -> None:

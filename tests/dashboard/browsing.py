@@ -13,7 +13,7 @@ from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
 PATIENCE_MS = 90_000
-FIELDMAP = [sys.executable, "-c", "from fieldmap.cli.main import main; main()"]
+FIELDMAP = [sys.executable, "-m", "fieldmap"]
 
 
 def launch(playwright):
@@ -27,8 +27,9 @@ def launch(playwright):
 def serving(command, cwd=None, **environment):
     """The address of the dashboard that the command starts."""
     environment = {name: value for name, value in os.environ.items() if name != "FIELDMAP_PASSWORD"} | environment
+    environment["PYTHONIOENCODING"] = "utf-8"
     with subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.PIPE, text=True, cwd=cwd, env=environment
+        list(map(str, command)), stdout=subprocess.PIPE, encoding="utf-8", cwd=cwd, env=environment
     ) as server:
         try:
             yield next(found[0] for line in server.stdout if (found := re.search(r"http://\S+", line)))

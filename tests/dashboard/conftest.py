@@ -3,16 +3,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from fieldmap.survey.demo import demo, samples_folder
+from fieldmap.survey.demo import samples_folder
 from tests.dashboard.browsing import Visitor, dashboard, launch
-
-
-@pytest.fixture(scope="session")
-def sample_store(tmp_path_factory):
-    """The sample farm. Tests that change it take `store`."""
-    path = tmp_path_factory.mktemp("samples") / "farm.gpkg"
-    demo(path)
-    return path
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 import fieldmap
 
 PACKAGE = Path(fieldmap.__file__).parent
-SHOWN = ("core", "crops", "dashboard", "export", "fields", "imagery", "models", "planning/replant", "store", "survey")
+SHOWN = ("core", "crops", "dashboard", "export", "fields", "imagery", "models", "planning", "store", "survey")
 TERMINAL_ONLY = (
     "crops/maize/trial",
     "crops/maize/side.py",

@@ -17,7 +17,7 @@ AWKWARD = "<b>东</b> **田** {{7*7}} $1$ :red[x] `y` </script>"
 
 def test_every_page_fits_a_phone_in_chinese_and_shows_names_as_text(farm, visit):
     rename_field(farm, 1, AWKWARD)
-    result = open_farm(farm).season("wheat", 2026)[0]
+    result = open_farm(farm).season("wheat", "2026")[0]
     visitor = visit(width=380, locale="zh-CN")
     main, title = visitor.open("survey").page.get_by_test_id("stMain"), "新建调查"
     for page, (name, _) in PAGES.items():

@@ -25,7 +25,7 @@ def download(visitor, button, folder):
 
 
 def test_a_manager_finds_the_weak_spot_sees_its_photo_and_corrects_the_ear_mass(farm, visit):
-    plot, field = open_farm(farm).season("wheat", 2026)
+    plot, field = open_farm(farm).season("wheat", "2026")
     with reading(farm) as store:
         cells = store.records("ear_density", field_id=plot["field_id"], measured=True)
     weakest = min((cell for cell in cells if cell["observed_m2"] > 0.99), key=lambda cell: cell["ears_m2"])
@@ -65,7 +65,7 @@ def test_a_manager_follows_maize_through_a_season(farm, visit):
         for day in ("2025-07-01", "2025-07-08"):
             add_flight(store, f"Flown {day}", day, "maize", [make_field("Dry corner", 90)])
     visitor = visit().open()
-    visitor.select("Crop and season", "Maize 2025")
+    visitor.press("Maize 2025")
     expect(visitor.card("Leaf lag")).to_contain_text("Unverified")
     visitor.go("Field")
     visitor.see("Leaves per plant through the season")
@@ -79,7 +79,7 @@ def test_a_manager_follows_maize_through_a_season(farm, visit):
 
 
 def test_a_planner_sees_who_fails_plans_the_crews_prints_and_ticks_off(farm, visit, tmp_path):
-    paddies = open_farm(farm).season("rice", 2026)
+    paddies = open_farm(farm).season("rice", "2026")
     visitor = visit().open("replant")
     failing = sum(paddy["miss_verdict"] == "over" for paddy in paddies)
     expect(visitor.card("Missing hills")).to_contain_text(f"{failing} / {len(paddies)}")
@@ -130,7 +130,7 @@ def test_an_officer_downloads_one_field_in_the_national_grid(farm, visit, tmp_pa
 
 
 def test_a_manager_leaves_lodged_ground_out_and_edits_the_season_table(farm, visit):
-    before = open_farm(farm).season("wheat", 2026)[0]
+    before = open_farm(farm).season("wheat", "2026")[0]
     west, south, east, north = before["geometry"].bounds
     visitor = visit().open("fields")
     visitor.press("Leave ground out")
@@ -139,15 +139,15 @@ def test_a_manager_leaves_lodged_ground_out_and_edits_the_season_table(farm, vis
     visitor.type("Reason", "Lodged")
     visitor.press("Leave it out")
     visitor.see("That ground is left out")
-    assert open_farm(farm).season("wheat", 2026)[0]["area_m2"] == pytest.approx(before["area_m2"] * 2 / 3, rel=0.05)
+    assert open_farm(farm).season("wheat", "2026")[0]["area_m2"] == pytest.approx(before["area_m2"] * 2 / 3, rel=0.05)
     visitor.press("Count it again")
     visitor.see("That ground counts again")
-    assert open_farm(farm).season("wheat", 2026)[0]["ears_m2"] == pytest.approx(before["ears_m2"])
+    assert open_farm(farm).season("wheat", "2026")[0]["ears_m2"] == pytest.approx(before["ears_m2"])
 
     visitor.edit_first_row(column=2, text="济麦22")
     visitor.press("Save the table")
     visitor.see("The results follow the new settings")
-    assert open_farm(farm).season("wheat", 2026)[0]["variety"] == "济麦22"
+    assert open_farm(farm).season("wheat", "2026")[0]["variety"] == "济麦22"
 
 
 def test_a_new_farm_is_set_up_and_surveyed_though_the_tab_is_closed(served, visit, card, sample_fields):
@@ -174,7 +174,7 @@ def test_a_new_farm_is_set_up_and_surveyed_though_the_tab_is_closed(served, visi
     visitor.upload("more.geojson", json.dumps(other))
     visitor.press("Add these fields")
     visitor.see("Fields added or updated: 1")
-    assert open_farm(served[1]).settings == {(2, "wheat", datetime.date.today().year): {"variety": "Simulated B"}}
+    assert open_farm(served[1]).settings == {(2, "wheat", str(datetime.date.today().year)): {"variety": "Simulated B"}}
 
     visitor.go("New survey")
     visitor.select("Folder or GeoTIFF", card.name)
@@ -193,3 +193,21 @@ def test_a_new_farm_is_set_up_and_surveyed_though_the_tab_is_closed(served, visi
     (result,) = open_farm(served[1]).results
     assert result["field"] == "东田"
     assert result["area_m2"] == pytest.approx(50.4, rel=0.05)
+
+
+def test_a_pilot_plans_a_flight_and_downloads_its_missions(farm, visit, tmp_path):
+    name = open_farm(farm).fields[1].field.name
+    visitor = visit().open("plan")
+    visitor.select("Fields", name)
+    visitor.page.keyboard.press("Escape")
+    visitor.select("Crop", "Wheat")
+    visitor.select("Camera", "Mavic 3 Enterprise")
+    visitor.press("Plan the flight")
+    expect(visitor.page.locator("tr", has_text="Height above the soil")).to_contain_text("5.6 m")
+    visitor.see("have not been flown")
+    visitor.press("Make the missions and the card")
+    with zipfile.ZipFile(download(visitor, "Download", tmp_path)) as archive:
+        assert "flight-card.html" in archive.namelist()
+        assert any(name.endswith(".kmz") for name in archive.namelist())
+    visitor.select("Camera", "Mavic 3 Thermal")
+    expect(visitor.page.get_by_test_id("stDownloadButton")).to_have_count(0)

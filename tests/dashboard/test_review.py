@@ -11,7 +11,7 @@ from fieldmap.survey import edits, review
 
 
 def first_result(farm, crop):
-    return open_farm(farm).season(crop, 2026)[0]
+    return open_farm(farm).season(crop, "2026")[0]
 
 
 def waiting(farm, result):

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 def test_streamlit_run_shows_a_field_with_its_layers_and_asks_nothing_of_the_network(store, visit):
     options = ["--server.port", "0", "--server.headless", "true"]
     command = [sys.executable, "-m", "streamlit", "run", ROOT / "streamlit_app.py", *options]
-    result = open_farm(store).season("wheat", 2026)[0]
+    result = open_farm(store).season("wheat", "2026")[0]
     with serving(command, cwd=store.parent) as url:
         assert url.startswith("http://127.0.0.1:")
         visitor = visit(url).open("field")

@@ -21,8 +21,8 @@ def no_flights(store):
 
 
 def all_left_out(store):
-    for stored in open_farm(store).fields:
-        edits.leave_out(store, stored.field.boundary.buffer(1e-5), 2026)
+    for row in open_farm(store).results:
+        edits.leave_out(store, row["geometry"].buffer(1e-5), row["crop"], row["season"])
 
 
 def undated(store):
@@ -43,13 +43,16 @@ def draw(page):
     importlib.import_module(f"fieldmap.dashboard.pages.{page}").show(open_farm(st.session_state["site"].store))
 
 
+def faults_of(page, store, **chosen):
+    app = AppTest.from_function(draw, args=[page], default_timeout=90)
+    for name, value in {"site": Site.of(store), "language": "en", "units": "ha", **chosen}.items():
+        app.session_state[name] = value
+    return [(page, error.message, error.stack_trace) for error in app.run().exception]
+
+
 @pytest.mark.parametrize("spoil", [absent, no_flights, all_left_out, undated])
 def test_no_page_breaks(store, spoil):
     spoil(store)
     latest = {row["crop"]: row for row in open_farm(store).results}
-    for chosen in [{"season": (crop, 2026), "field_id": row["field_id"]} for crop, row in latest.items()] or [{}]:
-        for page in PAGES:
-            app = AppTest.from_function(draw, args=[page], default_timeout=90)
-            for name, value in {"site": Site.of(store), "language": "en", "units": "ha", **chosen}.items():
-                app.session_state[name] = value
-            assert [error.stack_trace for error in app.run().exception] == [], (page, chosen)
+    for chosen in [{"season": (crop, "2026"), "field_id": row["field_id"]} for crop, row in latest.items()] or [{}]:
+        assert [fault for page in PAGES for fault in faults_of(page, store, **chosen)] == [], chosen

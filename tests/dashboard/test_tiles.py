@@ -31,7 +31,7 @@ def test_a_pixel_lands_on_its_own_ground(lon, lat, zoom, x, y):
 
 def test_each_cell_has_its_own_colour_and_only_interpolated_ones_are_hatched(sample_store):
     farm, (layer, theme) = open_farm(sample_store), themes_of("wheat")["yield_t_ha"]
-    results = farm.season("wheat", 2026)
+    results = farm.season("wheat", "2026")
     with reading(sample_store) as store:
         cells = store.records(layer.name)
     whole = max(cell["geometry"].area for cell in cells)
@@ -47,7 +47,7 @@ def test_each_cell_has_its_own_colour_and_only_interpolated_ones_are_hatched(sam
 
 def test_a_hole_in_a_field_stays_clear(sample_store):
     farm = open_farm(sample_store)
-    plot = farm.season("wheat", 2026)[0]
+    plot = farm.season("wheat", "2026")[0]
     hole = shapely.Polygon(plot["geometry"].geoms[0].interiors[0])
     tile = tile_at(hole.centroid.coords[0], 22)
     for image in (

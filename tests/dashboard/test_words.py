@@ -6,6 +6,7 @@ import pytest
 from fieldmap import crops
 from fieldmap.core.language import catalogue, translate_message
 from fieldmap.dashboard.pages.export import SYSTEMS
+from fieldmap.dashboard.pages.plan import NUMBERS
 from fieldmap.dashboard.pages.shell import PAGES
 from fieldmap.dashboard.parts.figures import headline
 from fieldmap.dashboard.parts.flights import HEIGHT_SOURCES
@@ -19,6 +20,7 @@ def test_every_text_of_the_pages_is_translated():
     settings = [setting.title for crop in crops.NAMES for setting in settings_of(crops.get_crop(crop))]
     figures = [figure.title for crop in crops.NAMES for figure in headline(crop)]
     tables = [*SYSTEMS.values(), *HEIGHT_SOURCES.values(), *FORMATS.values(), *(title for title, _ in PAGES.values())]
+    tables += NUMBERS.values()
     measured = [*TITLES.values(), *(text for texts in KINDS.values() for text in texts)]
     assert len(page_texts()) > 200
     assert [

@@ -48,12 +48,12 @@ Compared = tuple[dict[str, Row], list[Row]]
 """The chart's rows by their labels, and the results that can be mapped."""
 
 
-def _fields(farm: Farm, crop: str, year: int, figure: Figure) -> Compared:
+def _fields(farm: Farm, crop: str, year: str, figure: Figure) -> Compared:
     results = sorted(farm.season(crop, year), key=lambda row: -(row[figure.column] or 0))
     return {row["field"]: row for row in results}, results
 
 
-def _flights(farm: Farm, crop: str, year: int, figure: Figure) -> Compared:
+def _flights(farm: Farm, crop: str, year: str, figure: Figure) -> Compared:
     field_id = choose(
         t("Field"), {row["field_id"]: row["field"] for row in farm.season(crop, year)}, "field_id", width=260
     )
@@ -63,7 +63,7 @@ def _flights(farm: Farm, crop: str, year: int, figure: Figure) -> Compared:
     return {row["flight"]: row for row in results}, results
 
 
-def _seasons(farm: Farm, crop: str, year: int, figure: Figure) -> Compared:
+def _seasons(farm: Farm, crop: str, year: str, figure: Figure) -> Compared:
     names = {row["field_id"]: row["field"] for row in farm.results if row["crop"] == crop}
     field_id = choose(t("Field"), {0: t("The whole farm")} | dict(sorted(names.items())), "compared_field", width=260)
     seasons = {season_name(season): farm.season(*season) for season in reversed(farm.seasons) if season[0] == crop}

@@ -5,7 +5,6 @@ import datetime
 import shapely
 import streamlit as st
 
-from fieldmap import crops
 from fieldmap.core.figures import format_area
 from fieldmap.dashboard.farm import Farm
 from fieldmap.dashboard.parts.choices import choose, switch
@@ -13,7 +12,7 @@ from fieldmap.dashboard.parts.files import pick_imagery, progress_bar, saved, up
 from fieldmap.dashboard.parts.layers import MOST_TAGS, add_left_out
 from fieldmap.dashboard.parts.maps import Event, Scene, show_map
 from fieldmap.dashboard.parts.seasons import season_table
-from fieldmap.dashboard.parts.words import changes, done, explaining, locale, t, write
+from fieldmap.dashboard.parts.words import changes, crop_names, done, explaining, locale, t, write
 from fieldmap.dashboard.tiles.backdrop import keep
 from fieldmap.fields.boundaries import read_fields
 from fieldmap.fields.boundaries.gdal import SHAPEFILE_PARTS
@@ -27,9 +26,9 @@ def show(farm: Farm) -> None:
         with st.container(key="title"):
             write(t("Your fields"), "title")
         now = datetime.date.today().year
-        years = {year for _, year in farm.seasons} | {year for *_, year in farm.settings} | {now + 1, now, now - 1}
-        st.session_state.setdefault("year", farm.seasons[0][1] if farm.seasons else now)
-        year = choose(t("Year"), {year: str(year) for year in sorted(years, reverse=True)}, "year", width=140)
+        years = {year for *_, year in (*farm.seasons, *farm.settings)} | {str(now + later) for later in (-1, 0, 1)}
+        st.session_state.setdefault("year", farm.seasons[0][1] if farm.seasons else str(now))
+        year = choose(t("Season"), {year: year for year in sorted(years, reverse=True)}, "year", width=140)
     tasks = {"upload": t("Upload fields"), "draw": t("Draw a field")}
     if farm.fields:
         tasks |= {"leave": t("Leave ground out"), "rename": t("Rename or remove")}
@@ -43,12 +42,12 @@ def show(farm: Farm) -> None:
         _map(farm, year, task)
     if farm.fields:
         write(t("Crops, varieties and dates in {year}", year=year), "heading")
-        crop = switch(t("Crop"), {name: t(name).capitalize() for name in crops.NAMES}, "crop")
+        crop = switch(t("Crop"), crop_names(), "crop")
         write(t("Tick the fields that grow this crop, and double-click a cell to edit it."), "hint")
         season_table(farm, crop, year)
 
 
-def _map(farm: Farm, year: int, task: str) -> None:
+def _map(farm: Farm, year: str, task: str) -> None:
     def heard(event: Event) -> None:
         if "drawn" in event:
             st.session_state["corners"] = event["drawn"]
@@ -70,13 +69,13 @@ def _map(farm: Farm, year: int, task: str) -> None:
         look = {"color": "#0072b2", "weight": 4 if stored.id == chosen else 2, "fillOpacity": 0.06}
         tag = stored.field.name if len(farm.fields) <= MOST_TAGS else None
         scene.add(stored.field.boundary, stored.field.name, id=stored.id, tag=tag, **look)
-    add_left_out(scene, farm, year)
+    add_left_out(scene, farm, season=year)
     if scene.drawing and (corners := st.session_state.get("corners")):
         scene.add(shapely.Polygon(corners), color="#d55e00", weight=3, fillOpacity=0.25)
     show_map(scene, "fields_map", heard)
 
 
-def _upload(farm: Farm, year: int) -> None:
+def _upload(farm: Farm, year: str) -> None:
     write(t("A GeoPackage, GeoJSON, KML, KMZ, a Shapefile (zipped, or all its files), or a table of corners."), "hint")
     files = upload(t("Boundary files"), "boundaries", accept_multiple_files=True)
     if st.button(t("Add these fields"), type="primary", disabled=not files):
@@ -100,7 +99,7 @@ def _drawn() -> shapely.Geometry | None:
     return area
 
 
-def _draw(farm: Farm, year: int) -> None:
+def _draw(farm: Farm, year: str) -> None:
     if not (farm.fields or "backdrop" in st.session_state or st.session_state.get("basemap")):
         return write(t("The map is empty. First choose a backdrop below, or switch on an online basemap."), "note")
     area = _drawn()
@@ -113,27 +112,31 @@ def _draw(farm: Farm, year: int) -> None:
     write(t("To correct a boundary, draw it again under the same name. It holds from the next survey."), "hint")
 
 
-def _leave_out(farm: Farm, year: int) -> None:
-    _choose_field(farm)
+def _leave_out(farm: Farm, year: str) -> None:
+    field_id = _choose_field(farm)
+    grown = {crop: name for crop, name in crop_names().items() if (field_id, crop, year) in farm.settings}
+    crop = choose(t("Crop"), grown or crop_names(), "left_out_crop")
     area = _drawn()
     with st.form(f"left out {changes()}", border=False):
         reason = st.text_input(t("Reason"), max_chars=edits.LONGEST_NAME, placeholder=t("Such as lodging"))
         if st.form_submit_button(t("Leave it out"), type="primary", disabled=area is None):
             with st.spinner(t("Working…")):
-                edits.leave_out(farm.path, area, year, reason)
+                edits.leave_out(farm.path, area, crop, year, reason)
             del st.session_state["corners"]
             done(t("That ground is left out of the results of {year}.", year=year))
     names = {stored.id: stored.field.name for stored in farm.fields}
     for row in (row for row in farm.left_out if row["season"] == year):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             area_text = format_area(Field("", row["geometry"]).area_m2, *locale())
-            write(" · ".join(filter(None, (names.get(row["field_id"]), row["reason"], area_text))), "hint")
+            write(
+                " · ".join(filter(None, (names.get(row["field_id"]), t(row["crop"]), row["reason"], area_text))), "hint"
+            )
             if st.button(t("Count it again"), f"undo {row['fid']}"):
                 edits.take_back(farm.path, row["fid"])
                 done(t("That ground counts again."))
 
 
-def _rename(farm: Farm, year: int) -> None:
+def _rename(farm: Farm, year: str) -> None:
     stored = farm.field(_choose_field(farm))
     with st.form(f"rename {stored.id}", border=False):
         name = st.text_input(t("New name"), stored.field.name, max_chars=edits.LONGEST_NAME)

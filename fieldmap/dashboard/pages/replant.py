@@ -8,7 +8,7 @@ import streamlit as st
 
 from fieldmap.core.figures import Row
 from fieldmap.dashboard.farm import Farm
-from fieldmap.dashboard.parts.choices import go_to, nothing_yet, switch
+from fieldmap.dashboard.parts.choices import EARLIEST_DATE, go_to, nothing_yet, switch
 from fieldmap.dashboard.parts.figures import Card, headline
 from fieldmap.dashboard.parts.overview import overview_map, overview_table
 from fieldmap.dashboard.parts.schedule import show_schedule
@@ -61,7 +61,7 @@ def _limits(farm: Farm, results: list[Row]) -> None:
 
 def _crews(farm: Farm, results: list[Row]) -> None:
     last, today = last_settings(farm.path).lasting(), datetime.date.today()
-    dates: dict[str, Any] = {"min_value": datetime.date(2000, 1, 1), "format": "YYYY-MM-DD", "width": 230}
+    dates: dict[str, Any] = {"min_value": EARLIEST_DATE, "format": "YYYY-MM-DD", "width": 230}
     with st.form("crews"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             given: dict[str, Any] = {name: _number(name, last) for name in USUAL}

@@ -59,7 +59,7 @@ def _patches(farm: Farm, result: Row) -> None:
         write(said(sample.review.instructions), "note")
         show_patch(review.read_patch(farm.path, current), result["crop"], sample.review, answered)
     else:
-        write(t("Patches are drawn at random from the counted ground."), "note")
+        write(t("You correct the model's marks in small patches, drawn at random from the counted ground."), "note")
         if st.button(t("Draw {count} patches", count=BATCH), type="primary"):
             with st.spinner(t("Working…")):
                 review.draw_patches(*key, BATCH)

@@ -21,6 +21,7 @@ PAGES = {
     "replant": ("Replanting", "groups"),
     "export": ("Export", "download"),
     "fields": ("Edit fields", "edit"),
+    "plan": ("Plan a flight", "route"),
     "survey": ("New survey", "add_circle"),
 }
 """Each page's module and address, with its title and icon."""

@@ -1,19 +1,19 @@
 """From a folder of photos to results: pick it, check it, and run."""
 
-import datetime
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
-from fieldmap import crops
 from fieldmap.dashboard import jobs
 from fieldmap.dashboard.farm import Farm
-from fieldmap.dashboard.parts.choices import choose, go_to
+from fieldmap.dashboard.parts.choices import EARLIEST_DATE, choose, go_to, switch
 from fieldmap.dashboard.parts.files import pick_imagery, progress_bar, show_progress
 from fieldmap.dashboard.parts.flights import show_inspection, show_stored_flight
-from fieldmap.dashboard.parts.words import done, explaining, said, t, write
+from fieldmap.dashboard.parts.words import crop_names, done, explaining, said, t, write
 from fieldmap.survey import edits
 from fieldmap.survey.inspect import inspect
+from fieldmap.survey.request import FRAME_LIMITS_M
 from fieldmap.survey.targets import FLOWN_AREA
 
 OWN = "own"
@@ -41,34 +41,26 @@ def _new(farm: Farm) -> None:
         imagery = pick_imagery("imagery")
     with second:
         write(t("2. Say what grows there"), "heading")
-        named = {name: t(name).capitalize() for name in crops.NAMES}
+        named = crop_names()
         named |= {OWN: t("Each field's own")} if farm.settings else {}
         # No default: photos counted as the wrong crop would still give figures.
         chosen = st.segmented_control(
             t("Crop"), named, format_func=named.__getitem__, label_visibility="collapsed", wrap=True
         )
         crop = None if chosen == OWN else chosen
-        with st.expander(t("More options")):
-            flight = st.text_input(t("Name of the flight"), placeholder=t("By default the date and the folder"))
-            date = st.date_input(
-                t("Day flown, if the files do not say"), None, datetime.date(2000, 1, 1), format="YYYY-MM-DD"
-            )
-            canopy_m = st.number_input(t("Height of the crop (m)"), 0.0, 5.0, None, 0.05)
-            margin_m = st.number_input(t("Margin to leave out inside each boundary (m)"), 0.0, 100.0, 0.0, 0.5)
-            cell_m = st.number_input(
-                t("Cell size (m)"), 0.25, 1000.0, None, 1.0, placeholder=t("By default it suits the field")
-            )
-    ready = imagery and chosen
+        options = _options(crop)
+    framed = "frame_m" in options  # the frame gives the scale, so there is no flight to check
+    ready = imagery and chosen and (not framed or options["frame_m"])
     with st.container(horizontal=True):
-        checking = st.button(t("Check the flight"), icon=":material/fact_check:", disabled=not ready)
+        checking = st.button(t("Check the flight"), icon=":material/fact_check:", disabled=not ready or framed)
         starting = st.button(t("Start the analysis"), icon=":material/play_arrow:", type="primary", disabled=not ready)
     if imagery is None or chosen is None:
         return write(t("Pick the photos and the crop to go on."), "hint")
     if starting:
-        options = {"crop": crop, "flight": flight.strip() or None, "date": date and str(date), "cell_m": cell_m}
-        jobs.start(farm.path, jobs.Job(str(imagery), options | {"canopy_m": canopy_m, "margin_m": margin_m}))
+        jobs.start(farm.path, jobs.Job(str(imagery), options))
         st.session_state.pop("inspection", None)
         st.rerun()
+    canopy_m = options.get("canopy_m")
     asked = (imagery, crop, canopy_m, farm.version)
     with st.container():
         if checking:
@@ -79,6 +71,29 @@ def _new(farm: Farm) -> None:
     checked, found = st.session_state.get("inspection", (None, None))
     if checked == asked:
         show_inspection(farm, found)
+
+
+def _options(crop: str | None) -> dict[str, Any]:
+    """The arguments of `run` that can be chosen here."""
+    options: dict[str, Any] = {"crop": crop}
+    if crop == "wheat":
+        models = {"default": t("Fast"), "accurate": t("More accurate, much slower")}
+        options["model"] = switch(t("Counting"), models, "ear_model", shown=True)
+        if st.checkbox(t("Each photo shows a square sampling frame")):
+            options["frame_m"] = st.number_input(
+                t("Inner side of the frame (m)"), *map(float, FRAME_LIMITS_M), None, 0.05
+            )
+    with st.expander(t("More options")):
+        flight = st.text_input(t("Name of the flight"), placeholder=t("By default the date and the folder"))
+        date = st.date_input(t("Day flown, if the files do not say"), None, EARLIEST_DATE, format="YYYY-MM-DD")
+        options |= {"flight": flight.strip() or None, "date": date and str(date)}
+        if "frame_m" not in options:
+            options["canopy_m"] = st.number_input(t("Height of the crop (m)"), 0.0, 5.0, None, 0.05)
+        options["margin_m"] = st.number_input(t("Margin to leave out inside each boundary (m)"), 0.0, 100.0, 0.0, 0.5)
+        options["cell_m"] = st.number_input(
+            t("Cell size (m)"), 0.25, 1000.0, None, 1.0, placeholder=t("By default it suits the field")
+        )
+    return options
 
 
 @st.fragment(run_every=1)
@@ -93,7 +108,7 @@ def _running(store: Path) -> None:
 
 
 def _outcome(farm: Farm, job: jobs.Job) -> None:
-    def see(crop: str, year: int) -> None:
+    def see(crop: str, year: str) -> None:
         jobs.dismiss(farm.path)
         go_to("farm", season=(crop, year))
 

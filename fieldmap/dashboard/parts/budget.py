@@ -1,6 +1,7 @@
 """What checking has done for a figure, where its doubt now lies, and how much more it would take."""
 
 import functools
+import json
 from pathlib import Path
 
 import streamlit as st
@@ -13,11 +14,14 @@ from fieldmap.dashboard.parts import charts
 from fieldmap.dashboard.parts.figures import Figure
 from fieldmap.dashboard.parts.words import facts, language, t, write
 from fieldmap.stats.intervals import Z95
+from fieldmap.survey.calibrate import list_measurements
 from fieldmap.survey.review import checks_needed
 from fieldmap.survey.unchecked import unchecked_summary
 
 
 def show_narrowing(farm: Farm, result: Row, figure: Figure) -> None:
+    if not json.loads(result.get("corrections") or "{}") and not list_measurements(farm.path):
+        return facts([(t("The model alone"), figure.of(result))])
     made_at = next(row["made_at"] for row in farm.flights if row["flight"] == result["flight"])
     before = _unchecked(
         farm.path, result["flight"], result["field_id"], (made_at, result["settings"], result["area_m2"])

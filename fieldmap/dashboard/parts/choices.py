@@ -1,5 +1,6 @@
 """Choices that follow the user from page to page, and moving between pages."""
 
+import datetime
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -10,6 +11,9 @@ from fieldmap.dashboard.farm import Farm
 from fieldmap.dashboard.parts.words import season_name, t, write
 
 T = TypeVar("T")
+MOST_BUTTONS = 4
+EARLIEST_DATE = datetime.date(2000, 1, 1)
+"""Without one, an empty date input offers only ten years."""
 
 
 def choose(
@@ -38,14 +42,16 @@ def choose(
     return values[widget(label, range(len(values)), format_func=texts.__getitem__, key=key, on_change=keep, **more)]
 
 
-def switch(label: str, options: Mapping[T, str], name: str, shown: bool = False) -> T:
+def switch(label: str, options: Mapping[T, str], name: str, shown: bool = False, forgets: Sequence[str] = ()) -> T:
     """The same as a row of buttons. Their texts are read as Markdown, so they must be ours."""
-    visibility = "visible" if shown else "collapsed"
-    return choose(label, options, name, st.segmented_control, required=True, label_visibility=visibility, wrap=True)
+    look = {"required": True, "label_visibility": "visible" if shown else "collapsed", "wrap": True}
+    return choose(label, options, name, st.segmented_control, forgets, **look)
 
 
-def choose_season(farm: Farm) -> tuple[str, int]:
+def choose_season(farm: Farm) -> tuple[str, str]:
     seasons = {season: season_name(season) for season in farm.seasons}
+    if len(seasons) <= MOST_BUTTONS:
+        return switch(t("Crop and season"), seasons, "season", forgets=("field_id", "flight"))
     return choose(t("Crop and season"), seasons, "season", forgets=("field_id", "flight"), width=220)
 
 

@@ -33,7 +33,7 @@ def offer(label: str, work: Callable[..., object], stem: str, asked: object) -> 
     made: Download | None = st.session_state.get("download")
     made = made if made and made.asked == asked else None
     if st.button(label, type="secondary" if made else "primary"):
-        with explaining(), tempfile.TemporaryDirectory() as folder, _warnings() as warnings:
+        with explaining(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, _warnings() as warnings:
             with progress_bar() as progress:
                 work(Path(folder), progress=progress)
             name, content = _bundle(Path(folder), stem)

@@ -18,8 +18,8 @@ MOST_LISTED = 2000
 
 
 def pick_imagery(name: str) -> Path | None:
-    """A folder or a GeoTIFF, reached step by step from a data folder. None until one is chosen."""
-    site: Site = st.session_state["site"]
+    """A folder or a GeoTIFF, reached step by step from a card or a data folder. None until one is chosen."""
+    site: Site = st.session_state["site"].with_cards()
     top = site.folders[0] if len(site.folders) == 1 else None
     here: Path | None = st.session_state.get(name)
     here = here if here and site.holds(here) and here.exists() else top
@@ -47,8 +47,12 @@ def pick_imagery(name: str) -> Path | None:
     if here and (here != top or photos):
         write(t("Chosen: {path}", path=here), "note")
         return here
-    folders = ", ".join(map(str, site.folders))
-    write(t("Copy the photos from the card into a folder in {folders}, and open it here.", folders=folders), "hint")
+    folder = st.session_state["site"].folders[0]
+    if site.password:
+        write(t("Copy the photos from the card into a folder in {folder}, and open it here.", folder=folder), "hint")
+    else:
+        write(t("Plug the card in, or copy its photos into a folder in {folder}.", folder=folder), "hint")
+    st.button(t("Look again"), f"{name} again", icon=":material/refresh:", type="tertiary")
     return None
 
 
@@ -61,7 +65,7 @@ def upload(label: str, key: str, **options: Any) -> Any:
 @contextmanager
 def saved(files: Sequence[UploadedFile]) -> Iterator[list[Path]]:
     """The uploads on disk while the block runs. An error names them as the user does."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         paths = [
             Path(folder, PureWindowsPath(file.name).name.replace(":", "_").strip(". ") or "upload") for file in files
         ]

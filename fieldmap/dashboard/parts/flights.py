@@ -24,6 +24,7 @@ HEIGHT_SOURCES = {
     "terrain": "The terrain model",
     "takeoff": "The take-off height",
     "usual": "The crop's usual height",
+    "frame": "The sampling frame",
     "orthomosaic": "The orthomosaic",
 }
 

@@ -63,13 +63,13 @@ def result_scene(farm: Farm, result: Row, column: str) -> tuple[Scene, list[tupl
     if covers_ground:
         legends += add_points(scene, farm, [result], result=result["fid"])
     scene.add(boundary)
-    add_left_out(scene, farm, result["season"], result["field_id"])
+    add_left_out(scene, farm, **{key: result[key] for key in ("field_id", "crop", "season")})
     return scene, legends
 
 
-def add_left_out(scene: Scene, farm: Farm, year: int, field_id: int | None = None) -> None:
+def add_left_out(scene: Scene, farm: Farm, **where: object) -> None:
     for row in farm.left_out:
-        if row["season"] == year and field_id in (None, row["field_id"]):
+        if all(row[key] == value for key, value in where.items()):
             label = f"{t('Left out')} {row['reason'] or ''}"
             scene.add(row["geometry"], label, color="#555555", dashArray="4 4", fillColor="#999999", fillOpacity=0.45)
 
@@ -91,6 +91,6 @@ def farm_scene(farm: Farm, results: Sequence[Row], theme: Theme, cells: bool) ->
     figure = Figure(theme.column, theme.title, theme.unit)
     for row, colour in zip(results, themes.colours(theme, [row[theme.column] for row in results]), strict=True):
         look = {"fillColor": colour, "fillOpacity": 1, "fillBelowZoom": cells_from, "weight": 1}
-        tag = row["field"] if len(results) <= MOST_TAGS and not cells else None
+        tag = row["field"] if len(results) <= MOST_TAGS else None
         scene.add(row["geometry"], f"{row['field']}: {figure.of(row)}", id=row["fid"], tag=tag, **look)
     return scene

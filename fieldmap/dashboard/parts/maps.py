@@ -96,7 +96,7 @@ def show_legend(theme: Theme, layer: Layer | None = None) -> None:
         title=themes.legend_title(theme, *locale()),
         entries=themes.legend(theme, *locale())[: -1 if layer and layer.geometry == "Point" else None],
         round=layer and layer.geometry == "Point",
-        hatched=layer and MEASURED in layer.columns,
+        hatched=layer and MEASURED in layer.columns and themes.INTERPOLATED_LABEL,
     )
 
 

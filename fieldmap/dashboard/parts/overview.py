@@ -16,11 +16,14 @@ from fieldmap.dashboard.parts.words import t, write
 
 
 def overview_map(farm: Farm, results: Sequence[Row], key: str, cells: bool = False) -> None:
+    """It starts with each field in one colour, unless `cells` are asked for or few enough to draw at once."""
     crop = results[0]["crop"]
     by_column, offered = {theme.column: theme for theme in crops.summary_themes_of(crop)}, themes_of(crop)
     with st.container(horizontal=True, vertical_alignment="center"):
         theme = by_column[switch(t("Layer"), {name: t(one.title) for name, one in by_column.items()}, "layer")]
-        cells = theme.column in offered and st.toggle(t("Show cells"), cells, f"{key}_cells", persist_state="session")
+        few = not zoom_of_cells(results)
+        asked = st.toggle(t("Show cells"), cells or few, f"{key}_cells", persist_state="session")
+    cells = asked and theme.column in offered
     by_id = {row["fid"]: row for row in results}
     with st.container(gap="xxsmall"):
         show_legend(theme, offered[theme.column][0] if cells else None)
@@ -28,7 +31,7 @@ def overview_map(farm: Farm, results: Sequence[Row], key: str, cells: bool = Fal
             if cells and layer.geometry == "Point":
                 show_legend(points, layer)
     show_map(farm_scene(farm, results, theme, cells), key, lambda event: _open(by_id.get(event.get("id"))))
-    if cells and zoom_of_cells(results):
+    if cells and not few:
         write(t("Cells appear as you zoom in."), "hint")
 
 

@@ -15,7 +15,7 @@ from fieldmap.dashboard.parts.choices import choose
 from fieldmap.dashboard.parts.downloads import download
 from fieldmap.dashboard.parts.figures import Card
 from fieldmap.dashboard.parts.maps import Event, Scene, show_map
-from fieldmap.dashboard.parts.words import explaining, html, language, t, write
+from fieldmap.dashboard.parts.words import bullets, explaining, html, language, t, write
 from fieldmap.planning.replant import STATUSES, Plan, directions, gpx, kml, sheets_html, tick, untick
 from fieldmap.planning.replant.layers import STATUS
 
@@ -30,7 +30,7 @@ def show_schedule(farm: Farm, plan: Plan) -> None:
             write(t("The rice results have changed since this plan was made. Make it again under Crews."), "warning")
         if len(zones):
             html("cards", cards=_cards(zones, planned))
-        write(" ".join(plan.notes(language())), "note")
+        bullets(plan.notes(language()))
     if not len(zones):
         return
     groups: dict[tuple[str, int], str] = {

@@ -12,6 +12,7 @@ from fieldmap import crops
 from fieldmap.core.figures import Row
 from fieldmap.crops.settings import Setting
 from fieldmap.dashboard.farm import Farm
+from fieldmap.dashboard.parts.choices import EARLIEST_DATE
 from fieldmap.dashboard.parts.files import saved, upload
 from fieldmap.dashboard.parts.words import done, explaining, t, write
 from fieldmap.survey.edits import SeasonEdit, set_seasons
@@ -50,7 +51,7 @@ def season_form(farm: Farm, result: Row) -> None:
                 done(t(SAVED))
 
 
-def season_table(farm: Farm, crop: str, year: int) -> None:
+def season_table(farm: Farm, crop: str, year: str) -> None:
     settings = tuple(setting for setting in settings_of(crops.get_crop(crop)) if setting.unit != "file")
     stored = [farm.settings.get((field.id, crop, year)) for field in farm.fields]
     kinds = {"number": "float64", "flag": "bool", "date": "object", "text": "string"}
@@ -108,7 +109,7 @@ def _input(setting: Setting, value: Any, key: str) -> Any:
     if setting.kind == "number":
         return st.number_input(_title(setting), value=None, step=0.05, format="%g", key=key, width=210)
     if setting.kind == "date":
-        return st.date_input(_title(setting), None, datetime.date(2000, 1, 1), key=key, format="YYYY-MM-DD", width=210)
+        return st.date_input(_title(setting), None, EARLIEST_DATE, key=key, format="YYYY-MM-DD", width=210)
     return st.text_input(_title(setting), None, key=key, width=210)
 
 

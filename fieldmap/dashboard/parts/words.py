@@ -1,11 +1,12 @@
 """Text in this browser's language and units. Names from files go through `write`, never through Markdown."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
 
 import streamlit as st
 
+from fieldmap import crops
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.figures import Units
 from fieldmap.core.language import Language, translate, translate_message
@@ -32,8 +33,13 @@ def said(message: str) -> str:
     return translate_message(message, language())
 
 
-def season_name(season: tuple[str, int]) -> str:
-    return t("{crop} {year}", crop=t(season[0]).capitalize(), year=season[1])
+def season_name(season: tuple[str, str]) -> str:
+    crop, year = season
+    return t("{crop} {year}", crop=t(crop).capitalize(), year=year[:4]) + year[4:]
+
+
+def crop_names() -> dict[str, str]:
+    return {name: t(name).capitalize() for name in crops.NAMES}
 
 
 def html(template: str, /, **values: Any) -> None:
@@ -44,8 +50,13 @@ def write(text: str, kind: Kind = "plain") -> None:
     html("text", text=text, kind=kind)
 
 
-def facts(pairs: Iterable[tuple[str, str]]) -> None:
-    html("facts", facts=pairs)
+def bullets(lines: Iterable[str]) -> None:
+    html("bullets", lines=lines)
+
+
+def facts(rows: Iterable[Sequence[str]]) -> None:
+    """Each row is a label and its values."""
+    html("facts", facts=rows)
 
 
 @contextmanager

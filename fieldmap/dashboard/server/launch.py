@@ -49,8 +49,9 @@ def serve(
 ) -> None:
     """Serve the dashboard of a GeoPackage, which need not exist yet, until the process is stopped.
 
-    The browser can choose imagery only in the `data` folders, by default the store's. A `host` other than this
-    computer's loopback address needs a `password`. With no `port`, the first free one from 8501 is taken.
+    The browser can choose imagery only in the `data` folders, by default the store's, and if there is no `password`
+    on cards. A `host` other than this computer's loopback address needs a `password`. With no `port`, the first free
+    one from 8501 is taken.
     """
     site = Site.of(store, data, password)
     if site.password is None and not is_loopback(host):
