@@ -1,5 +1,6 @@
 """The entry point: turns errors into one sentence and an exit status."""
 
+import gc
 import importlib
 import io
 import logging
@@ -17,6 +18,7 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows pipe may have no code for a field's name
     log = logging.getLogger("fieldmap")
@@ -29,6 +31,8 @@ def main() -> None:
     except ModuleNotFoundError as error:
         if error.name not in TRAINING_PACKAGES:
             raise
-        sys.exit('Error: training needs more packages. In fieldmap\'s folder, run: pip install ".[train]"')
+        sys.exit(f'Error: {error.name} is missing. In fieldmap\'s folder, run: pip install ".[train]"')
     except OSError as error:
         sys.exit(f"Error: {error.filename or 'a file'}: {error.strerror or error}. Check the path and the disk.")
+    finally:
+        gc.freeze()  # nothing is gained by collecting on the way out

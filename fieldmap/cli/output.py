@@ -15,13 +15,13 @@ from fieldmap.core.parallel import Progress
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """A `Progress` that draws a bar for each stage."""
+    """A `Progress` that draws a bar for each stage, and a new one when a stage starts again."""
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True))
     stages: dict[str, TaskID] = {}
     with Bars(*columns, console=Console(stderr=True), redirect_stdout=False, refresh_per_second=4) as bars:
 
         def show(stage: str, done: int, total: int) -> None:
-            if stage not in stages:
+            if stage not in stages or (done < total and bars.tasks[stages[stage]].finished):
                 stages[stage] = bars.add_task(stage)
             bars.update(stages[stage], completed=done, total=total)
 

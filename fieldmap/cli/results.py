@@ -10,6 +10,7 @@ from fieldmap.cli.output import print_table
 from fieldmap.core.figures import Row, estimates, format_area, format_figure
 from fieldmap.imagery.listing import Listing
 from fieldmap.imagery.quality import LEAST_SHARPNESS
+from fieldmap.store.totals import AMOUNTS
 
 if TYPE_CHECKING:
     from fieldmap.survey.inspect import Inspection
@@ -36,22 +37,24 @@ def print_result(result: "Result") -> None:
 
 def print_crop(crop: str, rows: Sequence[Row]) -> None:
     """Rows of `field_summary`."""
-    figures = [one.name for one in estimates(crops.summary_of(crop)) if any(row[one.name] is not None for row in rows)]
+    titles = {theme.column: theme.title for theme in crops.summary_themes_of(crop)}
+    figures = [one for one in estimates(crops.summary_of(crop)) if any(row[one.name] is not None for row in rows)]
+    figures = [one for one in figures if one.name in titles or one.unit in AMOUNTS]
     print_table(
-        ["field", "area", "observed", *figures],
+        ["Field", "Area", "Seen", *(f"{titles.get(one.name, 'Total')}\n({one.unit})" for one in figures)],
         (
             [
                 row["field"],
                 format_area(row["area_m2"]),
                 f"{row['observed_m2'] / row['area_m2']:.0%}" if row["area_m2"] else None,
-                *(format_figure(row, name) for name in figures),
+                *(format_figure(row, one.name) for one in figures),
             ]
             for row in rows
         ),
     )
     print("Brackets hold 95% intervals.")
     if any(row["unverified"] for row in rows):
-        print("Unverified: this model was never scored on real photos. Check a sample on the dashboard's review page.")
+        print("Unverified: this model was never scored on real photos. Check a sample on the dashboard's Review page.")
     for row in rows:
         if row["note"]:
             print(f"{row['field']}: {row['note']}")

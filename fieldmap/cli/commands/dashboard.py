@@ -13,10 +13,12 @@ BrowserOption = Annotated[bool, typer.Option(help="Open the dashboard in a brows
 
 @app.command()
 def dashboard(
-    store: StoreArgument,
+    store: StoreArgument = Path("farm.gpkg"),
     data: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FOLDER", help="Where the browser may pick photos; repeatable. By default the store's."),
+        typer.Option(
+            metavar="FOLDER", help="Where photos can be picked, besides cards; repeatable. By default the store's."
+        ),
     ] = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="0.0.0.0 serves other devices, with a password in FIELDMAP_PASSWORD.")

@@ -16,7 +16,7 @@ def demo(
     port: PortOption = None,
     browser: BrowserOption = True,
 ) -> None:
-    """Analyse the simulated sample flights, and open the dashboard on them."""
+    """Analyse the simulated sample flights, and open the dashboard."""
     from fieldmap.cli.output import progress_bars
     from fieldmap.cli.results import print_result
     from fieldmap.survey import demo as samples
