@@ -55,7 +55,7 @@ def train_network(
             pictures = painter.draw(batch, VIEW_PX, rng)
         return loss(network(pictures.images.contiguous(memory_format=torch.channels_last)), pictures)
 
-    return fit(network, batch_loss, steps, checkpoint, rate=rate, **schedule)
+    return fit(network, batch_loss, steps, checkpoint, rate=rate, muon=True, **schedule)
 
 
 def loss(output: Tensor, wanted: Pictures) -> Tensor:
