@@ -1,7 +1,6 @@
 """Fields in the store: telling which are already there, and keeping what the user has said of them."""
 
 import itertools
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,7 +13,7 @@ from fieldmap.fields.field import Attribute, Field
 from fieldmap.imagery.frame import Frame
 from fieldmap.store import schema
 from fieldmap.store.store import Store
-from fieldmap.store.tables import FIELDS, SEASONS
+from fieldmap.store.tables import FIELDS
 
 SAME_GROUND = 0.9
 """Boundaries that share this much of their union are one field, whatever their names."""
@@ -88,18 +87,6 @@ def put_fields(store: Store, fields: Sequence[Field]) -> list[StoredField]:
                 store.update(layer, {"field": name}, field_id=stored.id)
         results.append(stored)
     return results
-
-
-def seasons_of(store: Store, field_id: int, season: int) -> dict[str, dict[str, Any]]:
-    """The field's settings in that year, by crop."""
-    rows = store.records(SEASONS.name, field_id=field_id, season=season)
-    return {row["crop"]: json.loads(row["settings"]) for row in rows}
-
-
-def put_season(store: Store, field_id: int, crop: str, season: int, settings: Mapping[str, Any]) -> None:
-    key = {"field_id": field_id, "crop": crop, "season": season}
-    store.delete(SEASONS.name, **key)
-    store.add(SEASONS.name, settings=json.dumps(settings, ensure_ascii=False), **key)
 
 
 def unused_name(name: str, taken: set[str]) -> str:

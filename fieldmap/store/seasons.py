@@ -44,7 +44,7 @@ def days_apart(date: str | None, season: str, other_date: str | None, other_seas
     """Between two flights. One with no date is as far as one planting allows from all others of its year."""
     if date and other_date:
         return abs((datetime.date.fromisoformat(date) - datetime.date.fromisoformat(other_date)).days)
-    return PLANTING_GAP_DAYS if str(season)[:4] == str(other_season)[:4] else float("inf")
+    return PLANTING_GAP_DAYS if season[:4] == other_season[:4] else float("inf")
 
 
 def settings_in(store: Store, field_id: int, crop: str, season: str) -> dict[str, Any] | None:

@@ -8,9 +8,7 @@ FORMAT_VERSION = 1
 
 _FLIGHT, _FIELD, _FIELD_ID = RESULT_KEY
 _CROP = Column("crop", "TEXT", "The crop")
-_SEASON = Column(
-    "season", "INTEGER", "The year, with a number after it for a further planting of the crop in that year"
-)
+_SEASON = Column("season", "TEXT", "The year, followed by (2) for the crop's second planting in it")
 _DATE = Column("date", "DATE", "The day of the flight")
 _GSD = Column("gsd_mm", "REAL", "Ground size of a pixel at the image's centre", "mm")
 _ENTERED = Column("entered_at", "TEXT", "When the user entered it, in ISO 8601")

@@ -34,7 +34,7 @@ def calibrate(path: Path, measurements: Sequence[Measurement], season: str | int
     with reading(path):  # refuses to start a store
         pass
     with writing(path) as store:
-        seasons = set(map(str, store.rows(FLIGHT_FIELDS.name, ["season"], crop="wheat")["season"]))
+        seasons = store.rows(FLIGHT_FIELDS.name, ["season"], crop="wheat")["season"]
         season = str(season or max(seasons, default=""))
         if season not in seasons:
             raise FieldmapError(f"{path} has no wheat results in that year. Run the flight first, or check --season.")
@@ -113,7 +113,7 @@ def _derive_for(store: Store, measurements: Sequence[Rows]) -> None:
         (result["field_id"], result["season"])
         for result in results
         for one in measurements
-        if str(one["season"]) == str(result["season"])
+        if one["season"] == result["season"]
         and (one["field_id"] == result["field_id"] or same_variety(one["variety"], result["variety"]))
     }
     for field_id, season in sorted(affected):

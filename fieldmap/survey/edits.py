@@ -48,7 +48,7 @@ def outline(corners: Sequence[Sequence[float]]) -> shapely.Geometry:
 def add_fields(path: Path, fields: Sequence[Field], season: str) -> list[StoredField]:
     """Add the new fields and update the known. Past flights keep the boundary that they were counted in.
 
-    A crop and its settings among a field's attributes hold for `season`. An attribute that names a file is not followed.
+    A crop and its settings among a field's attributes hold for `season`. One that names a file is not followed.
     """
     with writing(path) as store:
         added = put_fields(store, [replace(field, name=_checked(field.name)) for field in fields])

@@ -41,10 +41,6 @@ class Target:
     settings: dict[str, Any]
 
 
-def season_of(request: Request, imagery: Imagery) -> int:
-    return _day_flown(request, imagery).year
-
-
 def given_fields(request: Request) -> list[Field]:
     fields = read_fields(request.fields) if request.fields else []
     return seasons.with_table(fields, request.seasons) if request.seasons and fields else fields

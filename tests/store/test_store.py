@@ -58,9 +58,9 @@ def test_another_field_of_the_same_name_does_not_replace_it(path):
 def test_the_spatial_index_holds_rows_added_in_bulk(path):
     boxes = shapely.buffer(shapely.points(np.arange(100) / 100, 0), 0.001)
     with writing(path) as store:
-        store.insert("left_out", {"geometry": boxes, "season": np.arange(100)})
-        store.add("left_out", geometry=boxes[50], season=500)
-        assert store.rows("left_out", ["season"], (0.495, -1, 0.505, 1))["season"] == [50, 500]
+        store.insert("left_out", {"geometry": boxes, "field_id": np.arange(100)})
+        store.add("left_out", geometry=boxes[50], field_id=500)
+        assert store.rows("left_out", ["field_id"], (0.495, -1, 0.505, 1))["field_id"] == [50, 500]
     assert len(geopandas.read_file(path, layer="left_out", bbox=(0.495, -1, 0.505, 1))) == 2
 
 

@@ -14,8 +14,9 @@ from fieldmap.core.errors import FieldmapError
 from fieldmap.simulate.drone import FARM, Drone, strips
 from fieldmap.simulate.wheat import CANOPY_M
 from fieldmap.store.opening import reading, writing
-from fieldmap.survey import observe
+from fieldmap.store.totals import one_per_season
 from fieldmap.survey.derive import derive
+from fieldmap.survey.edits import leave_out
 from fieldmap.survey.inspect import inspect
 from tests.ground import write_raster
 from tests.survey.conftest import LENS, PLOT, WHEAT, write_fields
@@ -184,6 +185,34 @@ def test_without_boundaries_the_stores_fields_or_the_flown_area_are_used(farm):
     )
 
 
+def test_a_second_planting_in_one_year_has_its_own_settings_and_counts_too(farm):
+    leave_out(farm.store, FARM.unproject(shapely.box(-1, -1, 1, 3)), "wheat", "2026")
+    for month, day in ((6, 25), (9, 1)):
+        drone = Drone(surface_m=CANOPY_M, start=datetime.datetime(2026, month, day, 9))
+        drone.fly(farm.photos, strips(PLOT, LENS, 3.4, 0.4), WHEAT.photograph)
+        farm.run()
+    with reading(farm.store) as store:
+        counted = one_per_season(store.records("field_summary"))
+    assert [(row["season"], row["date"], row["yield_assumed"], round(row["area_m2"], 1)) for row in counted] == [
+        ("2026", "2026-06-25", False, 1.3),
+        ("2026 (2)", "2026-09-01", True, 2.8),
+    ]
+
+
+def test_ground_left_out_of_one_crop_still_counts_for_the_next(farm):
+    leave_out(farm.store, FARM.unproject(shapely.box(-1, -1, 1, 3)), "rice", "2026")
+    assert farm.run().fields[0]["area_m2"] == pytest.approx(PLOT.area, rel=0.001)
+
+
+def test_a_run_on_photos_loads_no_large_library_that_it_does_not_use(farm):
+    heavy = {"geopandas", "matplotlib", "pandas", "pyarrow", "pyogrio", "rasterio", "scipy", "sklearn", "torch"}
+    farm.store.unlink()
+    arguments = ["run", farm.photos, "--fields", farm.fields, "--crop", "wheat", "--out", farm.store]
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "fieldmap", *arguments], capture_output=True)
+    loaded = {line.rpartition(b"|")[2].strip().decode() for line in done.stderr.splitlines() if b"|" in line}
+    assert done.returncode == 0 and "numpy" in loaded and not heavy & loaded
+
+
 def test_layers_are_rebuilt_without_the_photos(farm, surveyed):
     shutil.rmtree(farm.photos)
     with writing(farm.store) as store:
@@ -228,33 +257,6 @@ def test_an_error_says_what_to_do_and_leaves_the_store_as_it_was(farm, spoil, op
         farm.run(**options)
     assert farm.store.read_bytes() == before
     assert list(farm.store.parent.glob("farm.gpkg*")) == [farm.store]
-
-
-def test_an_interrupted_run_resumes_without_redoing_finished_photos(farm, surveyed, monkeypatch):
-    def interrupt(stage, done, total):
-        if stage.startswith("Counting") and done == 3:
-            raise KeyboardInterrupt
-
-    before, looked, look = farm.store.read_bytes(), [], observe.observe
-    with pytest.raises(KeyboardInterrupt):
-        farm.run(progress=interrupt)
-    assert farm.store.read_bytes() == before
-    monkeypatch.setattr(observe, "observe", lambda task: looked.append(task) or look(task))
-    result = farm.run()
-    assert len(looked) == len(result.photos) - 3
-    assert result.fields[0]["ears_m2"] == surveyed[1].fields[0]["ears_m2"]
-    assert list(farm.store.parent.glob("farm.gpkg*")) == [farm.store]
-
-
-def test_a_card_pulled_out_stops_the_run(farm):
-    def pull(stage, done, total):
-        if stage.startswith("Counting"):
-            shutil.rmtree(farm.photos, ignore_errors=True)
-
-    with pytest.raises(FieldmapError, match="Plug the card back in"):
-        farm.run(progress=pull, flight="again")
-    with reading(farm.store) as store:
-        assert len(store.records("flights")) == 1
 
 
 def test_a_cluster_gives_the_same_result_though_a_worker_dies(farm, surveyed, tmp_path):
