@@ -13,6 +13,7 @@ from fieldmap.core.errors import FieldmapError, UnusableImage
 from fieldmap.core.parallel import Progress, silent
 from fieldmap.imagery import height, weeding
 from fieldmap.imagery.aids import Aids
+from fieldmap.imagery.card import reading_card
 from fieldmap.imagery.decode import BROKEN, digest_of, find_images
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
@@ -50,9 +51,11 @@ class PhotoFlight:
         photos, unread = [], {}
         for done, file in enumerate(files, 1):
             try:
-                photos.append(interpret(file, digest_of(file), read_tags(file), known.get(file)))
-            except (UnusableImage, OSError) as error:
-                unread[file] = Listing(file, reason=str(error) if isinstance(error, UnusableImage) else BROKEN)
+                with reading_card(file):
+                    tags = read_tags(file)
+                    photos.append(interpret(file, _digest(file), tags, known.get(file)))
+            except UnusableImage as error:
+                unread[file] = Listing(file, reason=str(error))
             progress("Reading tags", done, len(files))
         reasons = weeding.other_surveys(photos, aids.date, aids.fields) | weeding.copies(photos)
         unread |= {file: Listing(file, reason=reason) for file, reason in reasons.items()}
@@ -117,21 +120,27 @@ class PhotoFlight:
         shapely.prepare(area)
         stations, heights = [], []
         for photo, place, north_deg, soil_m, sortie, level_m in zip(self.photos, *columns, strict=True):
+            listing, tilt_deg = listings[photo.path], photo.attitude.tilt_deg
             tagged = height.from_tags(photo, canopy, soil_m)
             guess_m = tagged.distance_m if tagged and tagged.distance_m > LOWEST_M else None
             if not np.hypot(*place) < FARTHEST_M:
-                listings[photo.path].reason = "It was taken over 100 km from the rest. Run it as another flight."
-            elif photo.attitude.tilt_deg > MOST_TILT_DEG:
-                listings[
-                    photo.path
-                ].reason = f"It is oblique, {photo.attitude.tilt_deg:.0f}° from straight down. Set the gimbal to -90°."
+                listing.reason = "It was taken over 100 km from the rest. Run it as another flight."
+            elif tilt_deg > MOST_TILT_DEG:
+                listing.reason = f"It is oblique, {tilt_deg:.0f}° from straight down. Set the gimbal to -90°."
             elif area is not None and not shapely.dwithin(area, shapely.Point(place), 50 + 2 * (guess_m or 100)):
-                listings[photo.path].reason = OUTSIDE
+                listing.reason = OUTSIDE
             else:
                 turned = replace(photo, attitude=replace(photo.attitude, yaw=photo.attitude.yaw + north_deg))
                 stations.append(Station(turned, place, level_m, sortie, guess_m))
                 heights.append(tagged)
         return stations, heights
+
+
+def _digest(file: Path) -> str:
+    try:
+        return digest_of(file)
+    except OSError as error:  # a worn card fails on single files
+        raise UnusableImage(BROKEN) from error
 
 
 def _place(station: Station, found: height.Height | None, needs: Needs, listing: Listing) -> PlacedPhoto:

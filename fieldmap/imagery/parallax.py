@@ -14,6 +14,7 @@ import numpy as np
 
 from fieldmap.core.arrays import Array, Points
 from fieldmap.core.errors import UnusableImage
+from fieldmap.imagery.card import reading_card
 from fieldmap.imagery.decode import decode, resample
 from fieldmap.imagery.photo import Photo
 
@@ -66,7 +67,8 @@ def find_features(station: Station) -> Features | None:
     ground_mm = 1000 * (station.guess_m or math.inf) * long_side / photo.lens.focal_px
     side_px = np.clip(ground_mm / FINEST_MM, SIDE_PX / 2, SIDE_PX)
     try:
-        grey = cv2.cvtColor(decode(photo.path, long_side / side_px * 1.2), cv2.COLOR_BGR2GRAY)
+        with reading_card(photo.path):
+            grey = cv2.cvtColor(decode(photo.path, long_side / side_px * 1.2), cv2.COLOR_BGR2GRAY)
     except UnusableImage:
         return None
     if max(grey.shape) > 1.3 * side_px:

@@ -27,7 +27,7 @@ def reading(path: Path) -> Iterator[Store]:
 @contextmanager
 def writing(path: Path) -> Iterator[Store]:
     """The store, created if need be. What the block writes is kept only if it ends without an error."""
-    new = not path.exists()
+    absent, started = not path.exists(), False
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with _connect(path) as connection:
@@ -37,12 +37,16 @@ def writing(path: Path) -> Iterator[Store]:
             if schema.table_names(connection):
                 _check_version(path, connection)
             else:
+                started = True
                 store.ensure(*BASE)
                 store.add(ABOUT.name, key="format_version", value=str(FORMAT_VERSION))
             yield store
             connection.execute("COMMIT")
+            started = False
+            # QGIS leaves a file in WAL mode, where a copy of it alone would lack what we have just written.
+            connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
     finally:
-        if new and path.exists() and not exists(path):
+        if absent and started and path.exists() and not path.stat().st_size:
             path.unlink(missing_ok=True)
 
 
@@ -61,6 +65,8 @@ def _connect(path: Path) -> Iterator[sqlite3.Connection]:
             geometry.register_functions(connection)
             yield connection
     except sqlite3.Error as error:
+        if "user-defined function raised" in str(error):  # how SQLite reports Ctrl-C inside one of ours
+            raise KeyboardInterrupt from error
         explained = explain(path, error)
         if explained is None:
             raise

@@ -17,6 +17,7 @@ from fieldmap.fields.grid import Grid, default_cell_m
 from fieldmap.fields.shapes import in_frame
 from fieldmap.fields.shares import shares_of
 from fieldmap.imagery.aids import Aids
+from fieldmap.imagery.card import reading_card
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
 from fieldmap.imagery.patch import Needs, Source
@@ -132,7 +133,8 @@ def _screen(placement: Placement, needs: Needs, wanted: shapely.Geometry | None,
             try:
                 if wanted is not None and not source.countable().intersects(wanted):
                     raise UnusableImage(OUTSIDE)
-                listing.sharpness = source.screen(needs)
+                with reading_card(source.path):
+                    listing.sharpness = source.screen(needs)
             except UnusableImage as error:
                 listing.reason = str(error)
 
