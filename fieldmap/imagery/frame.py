@@ -1,6 +1,7 @@
 """Metres east and north of a place on the Earth."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,9 +50,14 @@ class Frame:
     def affine_to(self, other: "Frame", near: Points) -> Affine:
         """From this plane to another. Within a kilometre of `near` it is right to a millimetre."""
         origin = np.reshape(near, 2)
-        at, east, north = other.xy(self.lonlat(origin + np.array([[0, 0], [10, 0], [0, 10]])))
-        (a, d), (b, e) = (east - at) / 10, (north - at) / 10
-        return Affine(a, b, at[0], d, e, at[1]) @ Affine.translation(*-origin)
+        return linearised(lambda xy: other.xy(self.lonlat(xy)), origin, (10, 10))
+
+
+def linearised(transform: Callable[[Points], Points], origin: Points, steps: tuple[float, float]) -> Affine:
+    """The affine transform that agrees with a smooth one at the origin, and one step from it along each axis."""
+    at, right, down = transform(origin + np.array([[0, 0], [1, 0], [0, 1]]) * steps)
+    (a, d), (b, e) = (right - at) / steps[0], (down - at) / steps[1]
+    return Affine(a, b, at[0], d, e, at[1]) @ Affine.translation(*-origin)
 
 
 def move(points: Points, transform: Affine) -> Points:

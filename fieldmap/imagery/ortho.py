@@ -2,7 +2,7 @@
 
 import datetime
 import itertools
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +18,15 @@ from fieldmap.core.errors import FieldmapError
 from fieldmap.core.parallel import Progress, silent
 from fieldmap.imagery.bands import Bands, find_bands
 from fieldmap.imagery.decode import digest_of
-from fieldmap.imagery.frame import Frame, move, move_shape, warp_matrix
+from fieldmap.imagery.frame import Frame, linearised, move, move_shape, warp_matrix
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
 from fieldmap.imagery.patch import Needs, Patch, Source, lay_out
-from fieldmap.imagery.raster import open_raster, to_lonlat, to_raster
+from fieldmap.imagery.raster import CACHE_BYTES, SharedRaster, open_raster, pixel_bytes, to_lonlat, to_raster
 
 SCALE_SD = 0.01
 BLOCK_PX = 2880
 """The side of a block at the working resolution."""
+FLATTEST = 8
 MOST_BLOCKS = 500_000
 
 
@@ -38,6 +39,8 @@ class OrthoBlock:
     """Left, top, right and bottom in the file's pixels."""
     transform: Affine
     """From the file's pixels to the flight's frame, around this block."""
+    shared: SharedRaster | None = None
+    """The blocks of a striped file read through one handle, or each would decode the file's whole width again."""
     scale_sd: float = SCALE_SD
 
     @property
@@ -60,7 +63,7 @@ class OrthoBlock:
     def read(self, area: shapely.Geometry, needs: Needs) -> Patch:
         gsd_mm = needs.gsd_for(self.gsd_mm)
         transform, size = lay_out(area, np.array([self.transform.a, self.transform.d]), gsd_mm)
-        with open_raster(self.path) as raster:
+        with self.shared.opened() if self.shared else open_raster(self.path) as raster:
             low, high = np.reshape(move_shape(area, ~self.transform).bounds, (2, 2))
             low, high = (low - 2).clip(0).astype(int), np.minimum(high + 3, raster.shape[::-1]).astype(int)
             window = Window(*low, *(high - low))
@@ -89,17 +92,17 @@ class Orthomosaic:
     crs: str
     transform: Affine
     size: tuple[int, int]
-    striped: bool
+    row_bytes: int
+    """Of a striped file, which can only be decoded in whole rows. 0 if it is tiled."""
     date: datetime.date | None = None
     """A mosaic's tags say when it was stitched, not when it was flown."""
 
     @classmethod
     def open(cls, path: Path, bands: tuple[int, ...] | None = None) -> "Orthomosaic":
         with open_raster(path) as raster:
-            striped = raster.block_shapes[0][1] == raster.width
-            found = cls(
-                path, find_bands(raster, bands), raster.crs.to_wkt(), raster.transform, raster.shape[::-1], striped
-            )
+            row_bytes = raster.width * pixel_bytes(raster) if raster.block_shapes[0][1] == raster.width else 0
+            place = raster.crs.to_wkt(), raster.transform, raster.shape[::-1]
+            found = cls(path, find_bands(raster, bands), *place, row_bytes)
         if not (abs(found.lonlat) <= [180, 90]).all():
             raise FieldmapError(f"{path} lies off the Earth in its coordinate system. Assign the right one in QGIS.")
         return found
@@ -142,16 +145,17 @@ class Orthomosaic:
         if area is not None:
             near = frame.unproject(area.intersection(middle.countable().buffer(1)))
             wanted = move_shape(shapely.transform(near, lambda lonlat: to_raster(self.crs, lonlat)), ~self.transform)
+        blocks = replace(middle, shared=SharedRaster(self.path) if self.row_bytes else None)
         sources: list[Source] = [
-            OrthoBlock(self.path, digest, self.bands, box, self._to_ground(frame, np.reshape(box, (2, 2)).mean(axis=0)))
+            replace(blocks, box=box, transform=self._to_ground(frame, np.reshape(box, (2, 2)).mean(axis=0)))
             for box in self._boxes(needs.gsd_for(middle.gsd_mm) / middle.gsd_mm, wanted)
         ]
         return Placement(sources, {self.path: listing})
 
     def _boxes(self, shrink: float, wanted: shapely.Geometry) -> list[tuple[int, ...]]:
         side = BLOCK_PX * min(shrink, 1.25 if shrink < 1.9 else 2.5)  # bounds the pixels read for a block
-        # A striped file decodes whole rows, so wide blocks waste less.
-        wide = min(max(self.size[0] / side, 1), 4) if self.striped else 1
+        # Blocks are made flatter until the rows under them stay in GDAL's cache.
+        wide = float(np.clip(side * self.row_bytes / (CACHE_BYTES / 2), 1, FLATTEST))
         steps = int(np.ceil(side * wide)), int(side / wide)
         if np.prod(np.ceil(np.divide(self.size, steps))) > MOST_BLOCKS:
             raise FieldmapError(f"{self.path} is too large to read. Export the part that covers the fields.")
@@ -161,10 +165,7 @@ class Orthomosaic:
         return [box for box in boxes if wanted.intersects(shapely.box(*box))]
 
     def _to_ground(self, frame: Frame, pixel: Points) -> Affine:
-        near = pixel + np.array([[0, 0], [1000, 0], [0, 1000]])
-        at, right, down = frame.xy(to_lonlat(self.crs, move(near, self.transform)))
-        (a, d), (b, e) = (right - at) / 1000, (down - at) / 1000
-        return Affine(a, b, at[0], d, e, at[1]) @ Affine.translation(*-pixel)
+        return linearised(lambda near: frame.xy(to_lonlat(self.crs, move(near, self.transform))), pixel, (1000, 1000))
 
 
 def _outline(valid: Array) -> shapely.Geometry:
@@ -177,6 +178,5 @@ def _outline(valid: Array) -> shapely.Geometry:
     if coarse.size > 8:
         coarse = rasterio.features.sieve(coarse, 8)
     shapes = rasterio.features.shapes(coarse, coarse, transform=Affine.scale(width / size[0], height / size[1]))
-    return shapely.union_all([shapely.make_valid(shapely.geometry.shape(shape)) for shape, _ in shapes]).union(
-        shapely.Polygon()
-    )
+    parts = [shapely.make_valid(shapely.geometry.shape(shape)) for shape, _ in shapes]
+    return shapely.union_all(parts) if parts else shapely.Polygon()

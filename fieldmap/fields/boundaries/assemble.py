@@ -65,10 +65,7 @@ def _check_size(outlines: list[Outline], path: Path) -> None:
             f"{path} has over {limits.MOST_FIELDS:,} features, the limit. Export only the farm's fields."
         )
     if vertices.sum() > limits.MOST_VERTICES or vertices.max(initial=0) > limits.MOST_VERTICES_PER_FIELD:
-        raise FieldmapError(
-            f"{path} is over the limit of {limits.MOST_VERTICES:,} vertices, or "
-            f"{limits.MOST_VERTICES_PER_FIELD:,} in one field. Simplify the outlines in QGIS."
-        )
+        raise limits.too_many_vertices(path)
 
 
 def _in_lonlat(outlines: list[Outline], systems: list[str | None], path: Path) -> list[shapely.Geometry]:

@@ -9,12 +9,14 @@ import shapely
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.text import read_text
-from fieldmap.fields.boundaries.outline import MOST_MB, Outline
+from fieldmap.fields.boundaries.outline import MOST_MB, Outline, refuse_unparsed
 
 
 def read_geojson(path: Path) -> list[Outline]:
+    text = read_text(path, MOST_MB)
+    refuse_unparsed(path, text, "[{", per_vertex=1)
     try:
-        document = json.loads(read_text(path, MOST_MB))
+        document = json.loads(text)
         if isinstance(document, list):
             document = {"type": "FeatureCollection", "features": document}
         crs = _crs(document.get("crs"))

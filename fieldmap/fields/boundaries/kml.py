@@ -9,13 +9,15 @@ from defusedxml import ElementTree
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.text import read_text
-from fieldmap.fields.boundaries.outline import MOST_MB, Outline
+from fieldmap.fields.boundaries.outline import MOST_MB, Outline, refuse_unparsed
 
 
 def read_kml(path: Path) -> list[Outline]:
     """Links to other files and servers are not followed."""
+    text = read_text(path, MOST_MB).strip()
+    refuse_unparsed(path, text, ",<", per_vertex=2)
     try:
-        root = ElementTree.fromstring(read_text(path, MOST_MB).strip())
+        root = ElementTree.fromstring(text)
         return [_outline(placemark) for placemark in root.iterfind(".//{*}Placemark")]
     except ParseError as error:
         raise FieldmapError(f"{path}, line {error.position[0]}: this is not valid KML. Export it again.") from error

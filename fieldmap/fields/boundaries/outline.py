@@ -1,8 +1,11 @@
 """What every boundary format is read into, and the limits that they share."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import shapely
+
+from fieldmap.core.errors import FieldmapError
 
 MOST_MB = 100
 MOST_FIELDS = 50_000
@@ -24,3 +27,16 @@ class Outline:
     geometry: shapely.Geometry | None
     attributes: dict[str, object]
     crs: str | None = None
+
+
+def too_many_vertices(path: Path) -> FieldmapError:
+    return FieldmapError(
+        f"{path} is over the limit of {MOST_VERTICES:,} vertices, or "
+        f"{MOST_VERTICES_PER_FIELD:,} in one field. Simplify the outlines in QGIS."
+    )
+
+
+def refuse_unparsed(path: Path, text: str, marks: str, per_vertex: int) -> None:
+    """Parsing takes twenty times a file's size in memory, so first count the marks that its vertices need."""
+    if sum(map(text.count, marks)) > per_vertex * (MOST_VERTICES + 10 * MOST_FIELDS):
+        raise too_many_vertices(path)
