@@ -43,7 +43,7 @@ class Lens:
         seen = (np.asarray(pixels, float) - [self.cx, self.cy]) / [self.fx, self.fy]
         if not any(self.distortion) or not len(seen):
             return seen
-        rays = seen
+        rays = seen  # OpenCV 4 and 5 name their iterated inverse differently, and the plain one stops too soon
         for _ in range(100):
             miss = seen - self._distort(rays)
             rays = rays + miss

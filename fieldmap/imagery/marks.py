@@ -37,11 +37,11 @@ def read_marks(path: Path) -> dict[int, Mark]:
     first_s = None
     for line in read_text(path, MOST_MB).splitlines() if path.stat().st_size else ():
         if match := _ROW.match(" ".join(line[:400].split())):
-            number, second, week, lat, lon, height, north_sd, east_sd, up_sd, flag = map(float, match.groups())
+            number, second, week, lat, lon, height, north_sd, east_sd, _, flag = map(float, match.groups())
             if (lat or lon) and abs(lat) <= 90 and abs(lon) <= 180:
                 first_s = week * WEEK_S + second if first_s is None else first_s
                 sd_m = max(north_sd, east_sd) or None
-                position = Position(lon, lat, height, sd_m, up_sd or None, flag == RTK_FIXED, source=path.name)
+                position = Position(lon, lat, height, sd_m, flag == RTK_FIXED)
                 marks[int(number)] = Mark(position, week * WEEK_S + second - first_s)
     return marks
 

@@ -9,13 +9,14 @@ from typing import Literal
 from fieldmap.core.errors import UnusableImage
 from fieldmap.imagery.lens import Lens
 from fieldmap.imagery.optics import read_optics
-from fieldmap.imagery.positions import Position
+from fieldmap.imagery.position import Position
 from fieldmap.imagery.tags import Tags, numbers
 from fieldmap.imagery.view import Attitude
 
 Rtk = Literal["fixed", "float", "none"]
 POSITION_SD_M: dict[Rtk, float] = {"fixed": 0.015, "float": 0.25, "none": 0.6}
 """Between one photo and the next. The drift that a whole flight shares does not affect its scale."""
+_AXES = ("yaw", "pitch", "roll")
 
 
 @dataclass(frozen=True)
@@ -119,8 +120,8 @@ def _rtk(tags: Tags, position: Position | None) -> Rtk:
 
 def _attitude(tags: Tags, position: Position | None) -> tuple[Attitude, bool, float]:
     """The angles, whether their yaw was really measured, and the error of their tilt."""
-    if position and position.yaw is not None and position.pitch is not None:
-        return Attitude(position.yaw, position.pitch, position.roll or 0), True, 0.2
+    if position and position.attitude:
+        return position.attitude, True, 0.2
     course = tags.xmp_number("flightyawdegree") or tags.exif_number("gpsimgdirection") or tags.exif_number("gpstrack")
     yaw, pitch, roll = (tags.xmp_number(f"gimbal{axis}degree", f"camera{axis}degree") for axis in _AXES)
     if pitch is not None and (yaw or pitch or roll):  # some models write zero for all three
@@ -133,9 +134,6 @@ def _attitude(tags: Tags, position: Position | None) -> tuple[Attitude, bool, fl
     if pitch < -60:  # the same tag names, holding a gimbal's angles
         return Attitude(yaw, pitch, roll or 0), True, 0.2
     return Attitude.of_airframe(yaw, pitch, roll or 0), True, 2
-
-
-_AXES = ("yaw", "pitch", "roll")
 
 
 def time_taken(tags: Tags) -> datetime.datetime | None:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from fieldmap.imagery.view import Attitude
+
 
 @dataclass(frozen=True)
 class Position:
@@ -11,11 +13,5 @@ class Position:
     lat: float
     altitude_m: float | None = None
     sd_m: float | None = None
-    vertical_sd_m: float | None = None
     fixed: bool | None = None
-    yaw: float | None = None
-    """The three angles are a DJI gimbal's, as in `Attitude`. Use them together: near straight down they trade off."""
-    pitch: float | None = None
-    roll: float | None = None
-    source: str = ""
-    """The name of the file."""
+    attitude: Attitude | None = None

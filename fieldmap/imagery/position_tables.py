@@ -14,6 +14,7 @@ from fieldmap.core.tables import Table, read_table
 from fieldmap.core.text import read_text
 from fieldmap.core.values import column_key, shorten
 from fieldmap.imagery.position import Position
+from fieldmap.imagery.view import Attitude
 
 Listed = list[tuple[str, Position]]
 PHOTO_COLUMNS = (
@@ -22,28 +23,12 @@ PHOTO_COLUMNS = (
 )
 OPTIONAL_COLUMNS = {
     "altitude": (
-        "ellipsoidal height",
-        "ellh",
-        "absolute altitude",
-        "alt",
-        "height",
-        "elevation",
-        "大地高",
-        "高程",
-        "高度",
+        *("ellipsoidal height", "ellh", "absolute altitude", "alt", "height", "elevation"),
+        *("大地高", "高程", "高度"),
     ),
     "sd": ("horizontal accuracy", "accuracy horz", "horz accuracy", "accuracy", "水平精度", "平面精度"),
     "north sd": ("sdn", "std lat", "rtk std lat"),
     "east sd": ("sde", "std lon", "rtk std lon"),
-    "vertical sd": (
-        "vertical accuracy",
-        "accuracy vert",
-        "vert accuracy",
-        "sdu",
-        "rtk std hgt",
-        "垂直精度",
-        "高程精度",
-    ),
     "fix": ("q", "quality", "solution", "rtk flag", "fixed", "解状态", "定位状态"),
     "gimbal yaw": ("gimbal yaw degree", "yaw", "偏航角", "航向角"),
     "gimbal pitch": ("gimbal pitch degree", "pitch", "俯仰角"),
@@ -76,7 +61,7 @@ def _read_geo(path: Path, crs: str, lines: list[tuple[int, str]]) -> Listed:
         spaced = re.match(r"(.*?\.(?:jpe?g|tiff?|png|dng)) (.*)", line, re.IGNORECASE)
         name, _, rest = (spaced[1], "", spaced[2]) if spaced else line.partition(" ")
         values = []
-        for word in rest.split()[:8]:
+        for word in rest.split()[:7]:
             try:
                 values.append(float(word.replace(",", ".")))
             except ValueError:
@@ -84,34 +69,17 @@ def _read_geo(path: Path, crs: str, lines: list[tuple[int, str]]) -> Listed:
         if len(values) < 2:
             raise FieldmapError(f"{path}, line {number}: '{shorten(line)}' is not a photo's name, x and y. Correct it.")
         names.append(name)
-        rows.append(values + [math.nan] * (8 - len(values)))
-    table = np.reshape(rows, (-1, 8))
+        rows.append(values + [math.nan] * (7 - len(values)))
+    table = np.reshape(rows, (-1, 7))
     listed = []
     for name, (lon, lat), row in zip(names, to_lonlat(table[:, :2], crs, path).tolist(), table.tolist(), strict=True):
-        altitude_m, yaw, pitch, roll, sd_m, vertical_sd_m = map(_given, row[2:])
-        angles: tuple[float | None, ...] = (None, None, None)
-        # Three zeros are the format's way to give no angles.
-        if yaw is not None and pitch is not None and roll is not None and (yaw or pitch or roll):
-            angles = (yaw, pitch, roll) if pitch < LOOKS_DOWN_DEG else gimbal_angles(yaw, pitch, roll)
-        yaw, pitch, roll = angles
-        position = Position(
-            lon, lat, altitude_m, sd_m or None, vertical_sd_m or None, None, yaw, pitch, roll, path.name
-        )
-        listed.append((name, position))
+        altitude_m, yaw, pitch, roll, sd_m = row[2:]
+        attitude = None
+        # Three zeros are the format's way to give no angles. Its own are an aircraft's, with the camera fixed.
+        if math.isfinite(yaw + pitch + roll) and (yaw or pitch or roll):
+            attitude = (Attitude if pitch < LOOKS_DOWN_DEG else Attitude.of_airframe)(yaw, pitch, roll)
+        listed.append((name, Position(lon, lat, _given(altitude_m), _given(sd_m) or None, None, attitude)))
     return listed
-
-
-def gimbal_angles(yaw: float, pitch: float, roll: float) -> tuple[float, float, float]:
-    """From OpenDroneMap's angles, which are those of an aircraft with a camera fixed to look down."""
-    if not roll:
-        return yaw, pitch - 90, 0
-    p, r = math.radians(pitch), math.radians(roll)
-    ahead, right, down = math.sin(p) * math.cos(r), -math.sin(r), math.cos(p) * math.cos(r)
-    return (
-        (yaw + math.degrees(math.atan2(right, ahead))) % 360,
-        -math.degrees(math.atan2(down, math.hypot(ahead, right))),
-        math.degrees(math.atan2(math.cos(p) * math.sin(r), math.sin(p))),
-    )
 
 
 def _read_ppk(table: Table) -> Listed:
@@ -119,30 +87,20 @@ def _read_ppk(table: Table) -> Listed:
     solved = np.flatnonzero(~np.isnan(lonlat).any(axis=1) & lonlat.any(axis=1))
     to_lonlat(lonlat[solved], None, table.path)
     sd_m = np.fmax.reduce([_metres(table, name) for name in ("sd", "north sd", "east sd")])
-    altitude_m, vertical_sd_m = _metres(table, "altitude"), _metres(table, "vertical sd")
+    altitude_m = _metres(table, "altitude")
     angles = np.column_stack([table.numbers(f"gimbal {name}") for name in ("yaw", "pitch", "roll")])
     # A pitch near zero may be the aircraft's, which says nothing of a camera on a gimbal.
     if "gimbal pitch" in table and "gimbal" not in table.headers["gimbal pitch"].lower():
         angles[~(angles[:, 1] < LOOKS_DOWN_DEG)] = np.nan
     names, states = table.text("photo"), [column_key(state) for state in table.text("fix")]
-    return [
-        (
-            names[row],
-            Position(
-                lon=float(lonlat[row, 0]),
-                lat=float(lonlat[row, 1]),
-                altitude_m=_given(altitude_m[row]),
-                sd_m=_given(sd_m[row]) or None,
-                vertical_sd_m=_given(vertical_sd_m[row]) or None,
-                fixed=states[row] in FIXED if states[row] in FIXED or states[row] in UNFIXED else None,
-                yaw=_given(angles[row, 0]),
-                pitch=_given(angles[row, 1]),
-                roll=_given(angles[row, 2]),
-                source=table.path.name,
-            ),
-        )
-        for row in solved
-    ]
+    listed = []
+    for row in solved:
+        (lon, lat), (yaw, pitch, roll) = lonlat[row].tolist(), angles[row].tolist()
+        fixed = states[row] in FIXED if states[row] in FIXED | UNFIXED else None
+        attitude = Attitude(yaw, pitch, _given(roll) or 0) if math.isfinite(yaw + pitch) else None
+        position = Position(lon, lat, _given(altitude_m[row]), _given(sd_m[row]) or None, fixed, attitude)
+        listed.append((names[row], position))
+    return listed
 
 
 def _metres(table: Table, name: str) -> Array:

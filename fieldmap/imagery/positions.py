@@ -11,7 +11,6 @@ from fieldmap.core.values import shorten
 from fieldmap.imagery.marks import MOST_MB, match_marks, read_marks
 from fieldmap.imagery.position import Position
 
-__all__ = ["Position", "read_positions"]
 log = logging.getLogger(__name__)
 
 

@@ -1,12 +1,11 @@
 """Removing a model's bias with a checked sample of the ground that it counted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from fieldmap.core.arrays import Array
 from fieldmap.stats.intervals import student_factor
-from fieldmap.stats.surface import Tally
 
 PROPORTIONAL_FROM = 30
 """With this many of the model's objects in the sample, its error is taken to grow with its count."""
@@ -41,9 +40,6 @@ class Correction:
 
     def __call__(self, values: Array | float) -> Array | float:
         return values * self.factor + self.shift
-
-    def of_tally(self, tally: Tally) -> Tally:
-        return replace(tally, total=self.factor * tally.total + self.shift * tally.weight)
 
 
 def correct(top: Checked, bottom: Checked, stands_for: Array, *, proportional: bool = True) -> Correction | None:

@@ -18,6 +18,7 @@ def interval(value: Any, sd: Any, relative_sd: Any = 0.0) -> tuple[Any, Any]:
 
 def student_factor(freedom: float) -> float:
     """What widens a standard error from so few degrees of freedom until a normal interval matches Student's."""
+    # A series, since SciPy's statistics take longer to import than a small run takes.
     return 1 + (Z95**2 + 1) / (4 * freedom) + 1.44 / freedom**2 + 1.8 / freedom**3
 
 
@@ -33,9 +34,8 @@ def rate_interval(rate: Any, sd: Any, trials: Any) -> tuple[Any, Any]:
     effective = np.maximum(np.where(spread > 0, implied, trials), 1e-9)
     pull = Z95**2 / effective
     half = np.sqrt(pull * spread + pull**2 / 4)
-    return np.clip((rate + pull / 2 - half) / (1 + pull), 0, rate), np.clip(
-        (rate + pull / 2 + half) / (1 + pull), rate, 1
-    )
+    low, high = (rate + pull / 2 - half) / (1 + pull), (rate + pull / 2 + half) / (1 + pull)
+    return np.clip(low, 0, rate), np.clip(high, rate, 1)
 
 
 @dataclass(frozen=True)

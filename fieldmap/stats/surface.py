@@ -116,10 +116,10 @@ def _on_cells(process: Process, centres: Points, cell_m2: float) -> tuple[Array,
     shape = np.ceil(span / np.sqrt(span.prod() / LATTICE_NODES)).astype(int).clip(2, LATTICE_NODES // 2)
     step = span / (shape - 1)
     nodes = low + np.indices(shape).reshape(2, -1).T * step
-    lattice = np.reshape(process.at(nodes, cell_m2), (2, *shape))
-    corner, within = np.divmod((centres - low) / step, 1)
-    (i, j), (u, v) = corner.astype(int).T, within.T
-    mean, sd = (1 - u) * ((1 - v) * lattice[:, i, j] + v * lattice[:, i, j + 1]) + u * (
-        (1 - v) * lattice[:, i + 1, j] + v * lattice[:, i + 1, j + 1]
+    from scipy.ndimage import map_coordinates  # slow to import, and only large fields need it
+
+    places = ((centres - low) / step).T
+    mean, sd = (
+        map_coordinates(part.reshape(shape), places, order=1, mode="nearest") for part in process.at(nodes, cell_m2)
     )
     return mean, sd

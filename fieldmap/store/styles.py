@@ -46,9 +46,9 @@ def _themed(layer: Layer, theme: Theme) -> Element:
     heading = SubElement(rules, "rule", key=_key(), label=legend_title(theme))
 
     def rule(parent: Element, test: str, label: str) -> str:
-        return SubElement(parent, "rule", key=_key(), filter=test, label=label, symbol=str(len(symbols))).attrib[
-            "symbol"
-        ]
+        symbol = str(len(symbols))
+        SubElement(parent, "rule", key=_key(), filter=test, label=label, symbol=symbol)
+        return symbol
 
     for test, (colour, label) in zip(_tests(theme), legend(theme), strict=True):
         name = rule(heading, test, label)

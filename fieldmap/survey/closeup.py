@@ -17,7 +17,7 @@ from fieldmap.core.errors import FieldmapError
 from fieldmap.core.layers import Rows
 from fieldmap.fields.shapes import in_frame, polygons_of
 from fieldmap.imagery.decode import digest_of
-from fieldmap.imagery.frame import Frame, move, move_shape
+from fieldmap.imagery.frame import Frame, linearised, move, move_shape
 from fieldmap.imagery.sources import restore
 from fieldmap.store.flights import stored_flight
 from fieldmap.store.observations import load_arrays
@@ -96,10 +96,10 @@ def _paste(canvas: Canvas, seen: Rows, share: shapely.Geometry, frame: Frame) ->
     except (OSError, FieldmapError):
         pass
     thumbnail = cv2.imdecode(np.frombuffer(seen["thumbnail"], np.uint8), cv2.IMREAD_COLOR)
+    size = thumbnail.shape[1::-1]
     west, south, east, north = seen["geometry"].bounds
-    at, right, down = frame.xy(np.array([[west, north], [east, north], [west, south]]))
-    (a, d), (b, e) = (right - at) / thumbnail.shape[1], (down - at) / thumbnail.shape[0]
-    canvas.paste(thumbnail, Affine(a, b, at[0], d, e, at[1]), share)
+    to_lonlat = Affine((east - west) / size[0], 0, west, 0, (south - north) / size[1], north)
+    canvas.paste(thumbnail, linearised(lambda pixels: frame.xy(move(pixels, to_lonlat)), np.zeros(2), size), share)
     return False
 
 

@@ -38,16 +38,8 @@ _ALIASES = {
     "area_m2": ("area", "quadrat area", "面积", "样方面积"),
     "grain_g": ("grain", "grain mass", "grain weight", "mass", "weight", "籽粒重", "粒重", "籽粒重量", "重量"),
     "harvest_t": (
-        "harvest",
-        "harvest kg",
-        "tonnes",
-        "weight",
-        "mass",
-        "实收产量",
-        "实收重量",
-        "总产量",
-        "重量",
-        "净重",
+        *("harvest", "harvest kg", "tonnes", "weight", "mass"),
+        *("实收产量", "实收重量", "总产量", "重量", "净重"),
     ),
     "moisture_pct": ("moisture", "moisture content", "水分", "含水率", "含水量"),
 }

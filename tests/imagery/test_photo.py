@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from fieldmap.core.errors import UnusableImage
+from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.decode import decode, decode_upright
+from fieldmap.imagery.flight import PhotoFlight
 from fieldmap.imagery.lens import is_sound
 from fieldmap.imagery.photo import interpret
 from fieldmap.imagery.quality import judge, sharpness, top_strip
@@ -17,6 +19,7 @@ from fieldmap.imagery.sources import open_imagery
 from fieldmap.imagery.tags import Tags, parse_xmp
 from fieldmap.simulate.drone import Drone
 from tests import ground
+from tests.damage import damaged
 
 PLACE = {"gpslatitude": "33.2", "gpslongitude": "116.5", "gimbalpitchdegree": "-90", "gimbalyawdegree": "10"}
 DEWARP = {"dewarpdata": "2018-09-07;3657,3650,-4,23,-0.267,0.112,0.0009,0.0001,-0.033", "dewarpflag": "0"}
@@ -111,9 +114,20 @@ def test_a_damaged_header_is_listed_and_never_crashes(jpeg, changes):
     data = bytearray(jpeg.read_bytes())
     for place, byte in changes:
         data[place] = byte
-    (damaged := jpeg.with_name("damaged.jpg")).write_bytes(data)
-    placement = open_imagery(damaged).place(ground.NEEDS)
-    assert bool(placement.sources) != bool(placement.listings[damaged].reason)
+    (path := jpeg.with_name("damaged.jpg")).write_bytes(data)
+    placement = open_imagery(path).place(ground.NEEDS)
+    assert bool(placement.sources) != bool(placement.listings[path].reason)
+
+
+@given(st.data())
+def test_a_damaged_tiff_is_listed_and_never_crashes(jpeg, data):
+    with Image.open(jpeg) as image:
+        exif = image.getexif()
+        exif[700] = image.info["xmp"]
+        image.resize((8, 6)).save(tiff := jpeg.with_name("damaged.tif"), exif=exif)
+    tiff.write_bytes(data.draw(damaged(tiff.read_bytes())))
+    placement = PhotoFlight.open(tiff, Aids()).place(ground.NEEDS)
+    assert bool(placement.sources) != bool(placement.listings[tiff].reason)
 
 
 def test_a_file_cut_short_is_refused(jpeg, tmp_path):

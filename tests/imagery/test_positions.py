@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.imagery.position_tables import gimbal_angles
-from fieldmap.imagery.positions import Position, read_positions
+from fieldmap.imagery.position import Position
+from fieldmap.imagery.positions import read_positions
 from fieldmap.imagery.view import Attitude
 from tests.damage import damaged
 
@@ -53,7 +53,7 @@ def test_no_files(tmp_path):
     ],
 )
 def test_marks(tmp_path, photo, file):
-    expected = Position(116.2, 33.2, 39.231, 0.015, 0.03, False, source=file)
+    expected = Position(116.2, 33.2, 39.231, 0.015, False)
     assert read(tmp_path, [photo], {file: marks(33.2, 34) + "3\t2824"}) == {photo: expected}
 
 
@@ -82,8 +82,8 @@ def test_sorties_are_kept_apart(tmp_path):
 
 def test_geo_txt(tmp_path):
     assert read(tmp_path, ["x/DJI_0001.JPG", "x/DJI_0002.JPG"], {"geo.txt": GEO}) == {
-        "x/DJI_0001.JPG": Position(116.5, 33.2, 40.5, 0.02, 0.04, None, 90, -90, 0, "geo.txt"),
-        "x/DJI_0002.JPG": Position(116.6, 33.2, 41, source="geo.txt"),
+        "x/DJI_0001.JPG": Position(116.5, 33.2, 40.5, 0.02, None, Attitude(90)),
+        "x/DJI_0002.JPG": Position(116.6, 33.2, 41),
     }
 
 
@@ -98,21 +98,21 @@ def test_aircraft_angles_become_the_same_rotation(yaw, pitch, roll):
     pitch, roll = round(pitch, 2), round(roll, 2)
     ahead, right, down = Rotation.from_euler("ZYX", [yaw, pitch, roll], degrees=True).as_matrix().T
     east_north_up = np.column_stack([right, -ahead, down])[[1, 0, 2]] * [[1], [1], [-1]]
-    np.testing.assert_allclose(Attitude(*gimbal_angles(yaw, pitch, roll)).rotation, east_north_up, atol=1e-6)
+    np.testing.assert_allclose(Attitude.of_airframe(yaw, pitch, roll).rotation, east_north_up, atol=1e-6)
 
 
 def test_the_users_table_wins(tmp_path):
     photos, files = ["DJI_0001.JPG", "DJI_0002.JPG"], {"1.MRK": marks(31), "geo.txt": GEO, "ppk.csv": PPK.encode("gbk")}
     found = read(tmp_path, photos, files, "ppk.csv")
-    assert found["DJI_0001.JPG"] == Position(116.7, 33.3, 42, 0.02, fixed=True, source="ppk.csv")
-    assert found["DJI_0002.JPG"].source == "geo.txt"
+    assert found["DJI_0001.JPG"] == Position(116.7, 33.3, 42, 0.02, fixed=True)
+    assert found["DJI_0002.JPG"].lon == 116.6
     assert latitudes(tmp_path, photos, files, "1.MRK") == dict.fromkeys(photos, 31)
 
 
 def test_a_tables_angles_are_taken_only_from_a_gimbal(tmp_path):
     table = "image,lat,lon,yaw,pitch,roll\na,33,116,10,-89,0\nb,33,116,10,-4,2\n"
     found = read(tmp_path, ["a.jpg", "b.jpg"], {"t.csv": table}, "t.csv")
-    assert [(position.yaw, position.pitch) for position in found.values()] == [(10, -89), (None, None)]
+    assert [position.attitude for position in found.values()] == [Attitude(10, -89), None]
 
 
 def test_equal_names_in_two_folders(tmp_path):
@@ -154,4 +154,4 @@ def test_a_real_exiftool_table(data, tmp_path):
     photo = tmp_path / "task-ne" / "DJI_20251002120847_0345_D.JPG"
     position = read_positions([photo], tmp_path, data / "geo/cameras/dumps/image_metadata.csv")[photo]
     assert (position.lon, position.lat) == pytest.approx((115.4618306, -8.29425), abs=1e-7)
-    assert (position.altitude_m, position.pitch, position.yaw) == (1131.876, -80, None)
+    assert (position.altitude_m, position.attitude) == (1131.876, None)
