@@ -48,7 +48,7 @@ def _write(store: Store, review: Review, checks: list[Rows], folder: Path) -> No
         left, top, right, bottom = np.round(outline.bounds).astype(int).clip(0)
         with replacing(folder / "images" / name) as partial:
             partial.write_bytes(cv2.imencode(".jpg", picture[top:bottom, left:right])[1].tobytes())
-        images.append((name, f"field {check['field_id']}", "train", round(check["gsd_mm"], 4)))
+        images.append((name, f"field {check['field_id']}", round(check["gsd_mm"], 4)))
         half_px = 500 * review.box_m / check["gsd_mm"]
         for x, y, value in check["answer"]:
             if shapely.contains_xy(outline, x, y):
@@ -56,7 +56,7 @@ def _write(store: Store, review: Review, checks: list[Rows], folder: Path) -> No
                 box = np.round([x - half_px, y - half_px, x + half_px, y + half_px], 1).tolist()
                 point = [round(x, 1), round(y, 1), review.classes[value] if review.classes else value]
                 labels.append((name, *(box if review.box_m else point)))
-    write_csv(listing, ["image", "site", "split", "gsd_mm"], images)
+    write_csv(listing, ["image", "site", "gsd_mm"], images)
     if review.box_m:
         write_csv(folder / "boxes.csv", ["image", "x0", "y0", "x1", "y1"], labels)
     else:

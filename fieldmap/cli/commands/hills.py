@@ -1,7 +1,7 @@
 """`fieldmap count hills`, `fieldmap train hills` and `fieldmap evaluate hills`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,9 +16,21 @@ from fieldmap.cli.app import (
     evaluate,
     train,
 )
+from fieldmap.cli.counts import count_and_report
+from fieldmap.cli.training import (
+    ClassesOption,
+    CreditOption,
+    OptionalData,
+    OutOption,
+    SplitOption,
+    StartOption,
+    StepsOption,
+    data_to_tune_on,
+    print_trained,
+)
 
 Closeups = Annotated[
-    Path | None, typer.Option(metavar="FOLDER", help="Real rooted hills: holds images/, masks/ and boxes.csv.")
+    Path | None, typer.Option(metavar="FOLDER", help="Real rooted hills at 0.4 mm a pixel, with boxes and masks/.")
 ]
 Scenes = Annotated[int, typer.Option(metavar="N", min=2, help="Simulated paddies to score on.")]
 
@@ -33,52 +45,81 @@ def count_command(
     min_score: MinScoreOption = None,
 ) -> None:
     """Count rice hills, and find the missing, floating and damaged ones."""
-    from fieldmap.cli.counts import report
-    from fieldmap.cli.output import progress_bars
     from fieldmap.survey.count_hills import count_hills
 
-    with progress_bars() as progress:
-        counts = count_hills(images, gsd_mm=gsd, model=model, min_score=min_score, progress=progress)
-    report(counts, csv, objects)
+    count_and_report(count_hills, images, csv, objects, gsd_mm=gsd, model=model, min_score=min_score)
 
 
 @train.command("hills")
 def train_command(
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the model. A run resumes from there.")],
+    out: OutOption,
+    data: OptionalData = None,
+    model: StartOption = None,
+    gsd: GsdOption = None,
+    classes: ClassesOption = "",
+    steps: StepsOption = None,
+    credit: CreditOption = "",
     closeups: Closeups = None,
-    labels: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Checked hills, from fieldmap labels.")] = None,
-    method: Annotated[str, typer.Option(metavar="NAME", help="compact, googlenet, svm or perceptron.")] = "compact",
-    finder: Annotated[
-        str | None, typer.Option(metavar="NAME", help="network, band-pass or otsu. By default the method's own.")
+    method: Annotated[
+        Literal["compact", "googlenet", "svm", "perceptron"] | None,
+        typer.Option(help="The classifier. By default compact; the others are the papers'."),
     ] = None,
-    steps: Annotated[
-        int | None, typer.Option(metavar="N", min=5, help="Batches to train on; for svm and perceptron, hills.")
+    finder: Annotated[
+        Literal["network", "band-pass", "otsu"] | None, typer.Option(help="By default the method's own.")
     ] = None,
     scenes: Scenes = 32,
-    credit: Annotated[str, typer.Option(metavar="TEXT", help="Whose close-ups they are, for the model's card.")] = "",
 ) -> None:
-    """Train a model for rice hills on simulated paddies, mixed with real close-ups."""
-    from fieldmap.training.hills.recipe import train_hills
+    """Train or fine-tune the model that finds and classes rice hills."""
+    from fieldmap.training.hills.recipe import fine_tune_hills, train_hills
 
-    model = train_hills(
-        out, closeups, labels=labels, method=method, finder=finder, steps=steps, scenes=scenes, credit=credit
-    )
-    print(f"The model is in {model.folder}")
+    if model:
+        data = data_to_tune_on(data, method=method, finder=finder)
+        trained = fine_tune_hills(
+            data, out, model, gsd_mm=gsd, classes=classes, closeups=closeups, steps=steps, credit=credit
+        )
+    else:
+        trained = train_hills(
+            data,
+            out,
+            gsd_mm=gsd,
+            classes=classes,
+            closeups=closeups,
+            method=method or "compact",
+            finder=finder,
+            steps=steps,
+            scenes=scenes,
+            credit=credit,
+        )
+    print_trained(trained)
 
 
 @evaluate.command("hills")
 def evaluate_command(
+    data: OptionalData = None,
+    split: SplitOption = "val",
     model: ModelOption = None,
+    gsd: GsdOption = None,
+    classes: ClassesOption = "",
     closeups: Closeups = None,
     positions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Real hill positions (frame, x, y), to score the gap finder.")
     ] = None,
     scenes: Scenes = 32,
 ) -> None:
-    """Score a model for rice hills on simulated paddies unlike those it learned from, and on real data."""
+    """Score a model for rice hills on labelled or simulated paddies."""
     from fieldmap.cli.output import print_table
     from fieldmap.training.hills.scores import evaluate_hills
 
-    for title, rows in evaluate_hills(model, closeups=closeups, positions=positions, scenes=scenes).items():
+    tables = evaluate_hills(
+        data,
+        split=split,
+        gsd_mm=gsd,
+        classes=classes,
+        model=model,
+        closeups=closeups,
+        positions=positions,
+        scenes=scenes,
+    )
+    for title, rows in tables.items():
         print(f"\n{title}")
         print_table(list(rows[0]), (row.values() for row in rows))

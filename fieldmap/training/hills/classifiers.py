@@ -19,15 +19,18 @@ from fieldmap.core.arrays import Array
 from fieldmap.crops.rice.classify import CROP_M
 from fieldmap.crops.rice.layers import QUALIFIED
 from fieldmap.crops.rice.outlines import describe
+from fieldmap.models.model import Model
 from fieldmap.training.export import export
 from fieldmap.training.hills.crops import Crops, real_crops
 from fieldmap.training.hills.material import Material
 from fieldmap.training.hills.networks import Compact, GoogLeNet
-from fieldmap.training.loop import as_input, device, fit
+from fieldmap.training.loop import as_input, device, fit, on_device
+from fieldmap.training.recover import recover
 
 COMPACT_PX, PAPER_PX = 112, 224
 LOG_PRIOR = (0, -1.2, -0.3)
 """Most hills are sound, so a doubtful one is called qualified. The full 16 to 1 would hide too many faults."""
+TUNING_RATE = 2e-4
 
 
 def train_compact(folder: Path, material: Material, steps: int, checkpoints: Path) -> dict[str, Any]:
@@ -64,6 +67,16 @@ def train_googlenet(folder: Path, material: Material, steps: int, checkpoints: P
     _export(network, folder, crops)
     shown = (costs / costs.min()).round(2).tolist()
     return {"classifier": "network", "crop_px": PAPER_PX, "log_prior": [0, 0, 0], "class_costs": shown}
+
+
+def tune_network(start: Model, folder: Path, material: Material, steps: int, checkpoints: Path) -> None:
+    """Drawn hills stay in the mix, so that a state which the labels lack is not forgotten."""
+    compact, size_px = start.card["method"] == "compact", start.card["crop_px"]
+    network = recover(Compact() if compact else GoogLeNet(), start.folder / "classifier.onnx")
+    crops = material.crops(max(60, 2 * steps), size_px, seed=4)
+    costs = 1 / np.bincount(crops.states, minlength=3).clip(1)
+    network = _fit(network, crops, costs, 32 if compact else 12, steps, checkpoints / "tuned.pt", TUNING_RATE)
+    _export(network, folder, crops)
 
 
 def train_svm(folder: Path, material: Material, steps: int, checkpoints: Path) -> dict[str, Any]:
@@ -121,7 +134,7 @@ def _fit(
     rate: float,
     end: float = 0.02,
 ) -> nn.Module:
-    weight = torch.tensor(costs, dtype=torch.float32, device=device())
+    weight = on_device(costs)
 
     def batch_loss(network: nn.Module, rng: np.random.Generator) -> Tensor:
         chosen = crops[rng.integers(len(crops.states), size=batch)]

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import pandas as pd
 
 from fieldmap.core.arrays import Array, Pixels, Points
 from fieldmap.core.errors import FieldmapError
@@ -19,6 +18,7 @@ from fieldmap.imagery.frame import move
 from fieldmap.simulate.rice.conditions import Conditions
 from fieldmap.simulate.rice.scene import Canvas
 from fieldmap.simulate.rice.seedlings import WITHERED, plug
+from fieldmap.training.labels.sets import read_set
 
 GSD_MM = 0.8
 """The close-ups are about 0.4 mm/px, and are kept at half size."""
@@ -47,15 +47,13 @@ class Closeup:
 
 
 def read_closeups(folder: Path) -> list[Closeup]:
-    """A folder with `images/`, `masks/` and `boxes.csv`, in the order of the names."""
-    for name in ("images", "masks", "boxes.csv"):
-        if not (folder / name).exists():
-            raise FieldmapError(f"{folder} has no {name}. Give a folder with images/, masks/ and boxes.csv.")
+    """Photos with boxes, and with their outlines in `masks/`, in the order of their names."""
     closeups = []
-    for name, boxes in pd.read_csv(folder / "boxes.csv").groupby("image"):
-        image = resample(decode(folder / "images" / name), 0.5)
-        mask = resample(decode(folder / "masks" / f"{Path(name).stem}.png"), 0.5)[..., 0]
-        corners = (boxes[["x0", "y0", "x1", "y1"]].to_numpy() / 2).astype(int)
+    for entry in sorted(read_set(folder), key=lambda entry: entry.photo):
+        if not (outlines := folder / "masks" / f"{entry.photo.stem}.png").is_file():
+            raise FieldmapError(f"{outlines} is missing. Give each close-up a mask of its hills.")
+        image, mask = resample(decode(entry.photo), 0.5), resample(decode(outlines), 0.5)[..., 0]
+        corners = (np.reshape(entry.boxes, (-1, 4)) / 2).astype(int)
         whole = (corners[:, :2] > 1).all(1) & (corners[:, 2:] < np.array(mask.shape[::-1]) - 1).all(1)
         large = (corners[:, 2:] - corners[:, :2]).min(1) >= SMALLEST_HILL_PX
         hills = [_cut(image, mask, box) for box in corners[whole & large]]

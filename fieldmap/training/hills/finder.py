@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -16,14 +17,17 @@ from fieldmap.simulate.rice.conditions import draw_conditions
 from fieldmap.training.backbones import conv_unit
 from fieldmap.training.export import export
 from fieldmap.training.hills.closeups import Closeup
+from fieldmap.training.hills.material import Material
 from fieldmap.training.hills.scenes import Scene, draw_machine, draw_scene
-from fieldmap.training.loop import as_input, device, fit
+from fieldmap.training.loop import as_input, fit, on_device
 
 SIDE_PX, BATCH, VIEWS = 128, 8, 3
 HIT_CELLS, MISS_CELLS = 1.4, 2.2
 """Cells this near a hill are to fire, and those this far are not."""
 FAINTEST = 2.6
 """In robust deviations of the ground."""
+View = tuple[Array, Points]
+"""A picture of contrast, and the hills in its pixels."""
 
 
 class Finder(nn.Module):
@@ -50,26 +54,32 @@ class Finder(nn.Module):
         return self.head(self.mix(near + self.up(wide)))
 
 
-def train_finder(folder: Path, closeups: Sequence[Closeup], steps: int, checkpoint: Path) -> None:
+def train_finder(network: Finder, folder: Path, material: Material, steps: int, checkpoint: Path, rate: float) -> None:
     """Write `finder.onnx`."""
-    views = [view for seed in range(max(4, steps // 4)) for view in _views(closeups, np.random.default_rng([1, seed]))]
+    real = [(measure_contrast(s.image, s.gsd_mm).picture, s.hills * s.gsd_mm / GSD_MM) for s in material.labelled]
+    real_count = round(BATCH * material.labelled_share) if real else 0
+    seeds = range(max(4, steps * (BATCH - real_count) // BATCH // 4))
+    views = [view for seed in seeds for view in _views(material.closeups, np.random.default_rng([1, seed]))]
 
     def batch_loss(network: Finder, rng: np.random.Generator) -> Tensor:
-        turned = [_turned(views[index], rng) for index in rng.integers(len(views), size=BATCH)]
+        chosen = [views[index] for index in rng.integers(len(views), size=BATCH - real_count)]
+        chosen += [_window(real[rng.integers(len(real))], rng) for _ in range(real_count)]
+        turned = [_turned(view, rng) for view in chosen]
         output = network(as_input([picture for picture, _ in turned])).float()
-        shift = torch.from_numpy(np.stack([_shifts(hills) for _, hills in turned])).to(device())
+        shift = on_device([_shifts(hills) for _, hills in turned])
         distance = shift.norm(dim=1)
         hit, counted = distance < HIT_CELLS, (distance < HIT_CELLS) | (distance > MISS_CELLS)
         finding = functional.binary_cross_entropy_with_logits(output[:, 0][counted], hit[counted].float())
         placing = ((output[:, 1:] - shift).abs().sum(dim=1) * (distance < MISS_CELLS)).mean()
         return 10 * finding + placing
 
-    network = fit(Finder(), batch_loss, steps, checkpoint, rate=6e-3)
+    network = fit(network, batch_loss, steps, checkpoint, rate=rate)
     examples = [picture[None] for picture, _ in views[:: len(views) // 64 + 1]]
+    examples += [_window(view, np.random.default_rng(0))[0][None] for view in real[:: len(real) // 16 + 1]]
     export(network, folder / "finder.onnx", examples, any_size=True, keep_float=[".*head.*"])
 
 
-def _views(closeups: Sequence[Closeup], rng: np.random.Generator) -> list[tuple[Array, Points]]:
+def _views(closeups: Sequence[Closeup], rng: np.random.Generator) -> list[View]:
     """One paddy through several cameras. Its hills range far wider than any one crop's, down to faint flecks."""
     conditions = replace(
         draw_conditions(rng),
@@ -89,7 +99,7 @@ def _views(closeups: Sequence[Closeup], rng: np.random.Generator) -> list[tuple[
     return [view for view in views if view]
 
 
-def _seen(scene: Scene, rng: np.random.Generator) -> tuple[Array, Points] | None:
+def _seen(scene: Scene, rng: np.random.Generator) -> View | None:
     """None if the hills hardly show: such pictures would teach the network to guess them from the rows."""
     hills = scene.hills
     if rng.random() < 0.08:
@@ -102,7 +112,16 @@ def _seen(scene: Scene, rng: np.random.Generator) -> tuple[Array, Points] | None
     return contrast.picture, hills_m * 1000 / GSD_MM
 
 
-def _turned(view: tuple[Array, Points], rng: np.random.Generator) -> tuple[Array, Points]:
+def _window(view: View, rng: np.random.Generator) -> View:
+    """A square of a labelled photo's contrast, which may reach a little beyond it. There nothing stands out."""
+    picture, hills = view
+    spare = np.array(picture.shape[1::-1]) - SIDE_PX
+    corner = rng.integers(np.minimum(spare, 0) - 8, np.maximum(spare, 0) + 9)
+    shift = np.column_stack([np.eye(2), -corner])
+    return cv2.warpAffine(picture, shift, (SIDE_PX, SIDE_PX), borderValue=(128, 128, 128)), hills - corner
+
+
+def _turned(view: View, rng: np.random.Generator) -> View:
     picture, hills = view
     if rng.random() < 0.5:
         picture, hills = picture.transpose(1, 0, 2), hills[:, ::-1]

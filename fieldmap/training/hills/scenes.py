@@ -8,13 +8,14 @@ import numpy as np
 import shapely
 
 from fieldmap.core.arrays import Array, Pixels, Points
-from fieldmap.crops.rice.layers import MISSING
+from fieldmap.crops.rice.layers import MISSING, STATES
 from fieldmap.imagery.decode import resample
 from fieldmap.simulate.rice.conditions import Conditions, draw_conditions
 from fieldmap.simulate.rice.scene import Canvas, bare_canvas, drawn_hill, grass_over, plant
 from fieldmap.simulate.rice.stand import Transplanter
 from fieldmap.training.augment import recolour, recompress, smear
 from fieldmap.training.hills.closeups import GSD_MM, Closeup, paste_hill
+from fieldmap.training.labels import LabelledPhoto
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,10 @@ class Scene:
     xy: Points
     """Each planting position in pixels, some of them just outside the picture."""
     state: Array
+
+    @staticmethod
+    def of(photo: LabelledPhoto) -> "Scene":
+        return Scene(photo.image, photo.gsd_mm, photo.centres, np.array([*map(STATES.index, photo.classes)], int))
 
     @property
     def hills(self) -> Points:

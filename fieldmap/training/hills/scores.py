@@ -1,12 +1,14 @@
-"""Scoring a model for hills on simulated paddies and on real close-ups."""
+"""Scoring a model for hills on labelled photos, simulated paddies and real close-ups."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from fieldmap.core.arrays import Array, Points
+from fieldmap.core.arrays import Array
+from fieldmap.core.errors import UnusableImage
+from fieldmap.core.parallel import in_order
 from fieldmap.crops.rice.layers import DAMAGED, FLOATING, MISSING, QUALIFIED, STATES
 from fieldmap.models.model import Model, find_model
 from fieldmap.simulate.rice.conditions import draw_conditions
@@ -14,6 +16,11 @@ from fieldmap.survey.count_hills import count_picture
 from fieldmap.training.hills.closeups import GSD_MM, read_closeups
 from fieldmap.training.hills.removal import score_removal
 from fieldmap.training.hills.scenes import Scene, draw_machine, draw_scene
+from fieldmap.training.labels import LabelledPhoto, read_labelled
+from fieldmap.training.labels.classes import HILLS
+from fieldmap.training.labels.photos import refuse_coarse
+from fieldmap.training.labels.seen import unseen
+from fieldmap.training.pairs import pair_up
 
 SCORED_GSD_MM = (0.8, 1.4, 2.0, 3.0, 5.0, 6.0)
 SIDE_M, BORDER_M = 2.6, 0.2
@@ -21,25 +28,49 @@ MATCH_M = 0.07
 USUAL_FAULTS, MANY_FAULTS = 0.02, 0.15
 REAL_COARSE_MISS_SD = 0.015
 """Assumed. Faint real hills go unseen more often than drawn ones, and no real labels say by how much."""
+_HILL = [state for state in range(len(STATES)) if state != MISSING]
 
 
 def evaluate_hills(
-    model: str | Path | None = None,
+    data: Path | None = None,
     *,
-    closeups: str | Path | None = None,
-    positions: str | Path | None = None,
+    split: str = "val",
+    gsd_mm: float | None = None,
+    classes: str = "",
+    model: str | Path | None = None,
+    closeups: Path | None = None,
+    positions: Path | None = None,
     scenes: int = 32,
 ) -> dict[str, list[dict[str, Any]]]:
-    """Tables of scores by their titles."""
+    """Tables of scores by their titles. With no `data`, simulated paddies stand in for labelled photos."""
     chosen, tables = find_model("hills", model), {}
     if positions:
-        tables["Real positions with 5% of the hills removed"] = score_removal(Path(positions))
+        tables["Real positions with 5% of the hills removed"] = score_removal(positions)
     if closeups:
-        tables["Real close-ups (the shipped models trained on them)"] = score_closeups(chosen, Path(closeups))
-    return tables | {"Simulated paddies with grounds and suns left out of training": score_simulated(chosen, scenes)}
+        tables["Real close-ups (the shipped models trained on them)"] = score_closeups(chosen, closeups)
+    if data is None:
+        return tables | {
+            "Simulated paddies with grounds and suns left out of training": score_simulated(chosen, scenes)
+        }
+    photos = read_labelled(data, split, gsd_mm, kind=HILLS, classes=classes, finest_mm=GSD_MM)
+    refuse_coarse(photos, chosen.card["coarsest_gsd_mm"])
+    return tables | {f"Labelled photos of {split}": [score(chosen, unseen(photos, chosen, split))]}
 
 
-def score_simulated(model: Model, scenes: int = 32, held_out: bool = True) -> list[dict[str, Any]]:
+def score(model: Model, photos: Sequence[LabelledPhoto]) -> dict[str, Any]:
+    """Gaps and states are scored only if the labels have them."""
+    table = np.sum(in_order(lambda photo: confusion(Scene.of(photo), model, MATCH_M), photos), axis=0)
+    true, found = table[_HILL].sum(), table[:, _HILL].sum()
+    return {
+        "photos": len(photos),
+        "hills": int(true),
+        "hill_f1": _f1(table, _HILL),
+        "count_bias_pct": _percent(found - true, true),
+        "gap_f1": _f1(table, [MISSING]) if table[MISSING].any() else None,
+    } | _recalls(table)
+
+
+def score_simulated(model: Model, scenes: int = 32) -> list[dict[str, Any]]:
     """A row for each resolution, from finding hills to classing them, on grounds and suns left out of training.
 
     Every second paddy has many faults, to measure recall; the rest have a usual number, to measure rates.
@@ -48,33 +79,28 @@ def score_simulated(model: Model, scenes: int = 32, held_out: bool = True) -> li
     for number in range(scenes):
         rng = np.random.default_rng([3, number])
         faults = MANY_FAULTS if number % 2 else USUAL_FAULTS
-        conditions = draw_conditions(rng, held_out)
+        conditions = draw_conditions(rng, held_out=True)
         scene = draw_scene(SIDE_M, SCORED_GSD_MM[0], draw_machine(rng, faults, faults), rng, conditions=conditions)
         for gsd_mm, table in tables.items():
-            table.append(confusion(scene.photographed(gsd_mm, rng), model))
+            table.append(confusion(scene.photographed(gsd_mm, rng), model, BORDER_M))
     return [{"gsd_mm": gsd_mm} | _figures(np.array(table)) for gsd_mm, table in tables.items()]
 
 
-def confusion(scene: Scene, model: Model) -> Array:
+def confusion(scene: Scene, model: Model, border_m: float) -> Array:
     """True states down and found states across, each with a last place for none. The border is left out."""
-    objects = count_picture(scene.image, model, scene.gsd_mm).objects
+    try:
+        objects = count_picture(scene.image, model, scene.gsd_mm).objects
+    except UnusableImage:  # a sliver at a field's edge, which is all border
+        return np.zeros((len(STATES) + 1,) * 2)
     xy, state = np.column_stack([objects["x"], objects["y"]]), np.array([*map(STATES.index, objects["state"])], int)
     true, found = pair_up(scene.xy, xy, 1000 * MATCH_M / scene.gsd_mm)
-    border, far_side = 1000 * BORDER_M / scene.gsd_mm, np.array(scene.image.shape[1::-1])
+    border, far_side = 1000 * border_m / scene.gsd_mm, np.array(scene.image.shape[1::-1])
     true_inside, found_inside = (((p > border) & (p < far_side - border)).all(axis=1) for p in (scene.xy, xy))
     answers, table = np.full(len(scene.xy), -1), np.zeros((len(STATES) + 1,) * 2)
     answers[true], found_inside[found] = state[found], False
     np.add.at(table, (scene.state[true_inside], answers[true_inside]), 1)
     np.add.at(table[-1], state[found_inside], 1)
     return table
-
-
-def pair_up(true: Points, found: Points, reach: float) -> tuple[Array, Array]:
-    """Indices of one-to-one pairs within reach, nearest first."""
-    pairs = np.sort(KDTree(true).sparse_distance_matrix(KDTree(found), reach, output_type="ndarray"), order="v")
-    for side in ("i", "j"):
-        pairs = pairs[np.sort(np.unique(pairs[side], return_index=True)[1])]
-    return pairs["i"], pairs["j"]
 
 
 def errors_of(scores: list[dict[str, Any]]) -> dict[str, float]:
@@ -110,25 +136,34 @@ def score_closeups(model: Model, folder: Path) -> list[dict[str, Any]]:
 
 
 def _figures(tables: Array) -> dict[str, Any]:
-    table, hill = tables.sum(axis=0), ~np.isin(np.arange(len(STATES) + 1), [MISSING, len(STATES)])
+    table = tables.sum(axis=0)
     true, found = tables.sum(axis=2), tables.sum(axis=1)
-    true_hills, found_hills = true[:, hill].sum(axis=1), found[:, hill].sum(axis=1)
+    true_hills, found_hills = true[:, _HILL].sum(axis=1), found[:, _HILL].sum(axis=1)
     true_rates, found_rates = (part / np.maximum(part[:, :-1].sum(axis=1, keepdims=True), 1) for part in (true, found))
     off, usual = found_rates - true_rates, tables[::2].sum(axis=0)
-    recalls = [_percent(table[state, state], table[state, :3].sum()) for state in range(3)]
-    sharp = None not in recalls
+    recalls = _recalls(table)
+    sharp = None not in recalls.values()
     high = off[1::2, 1:3].ravel() / MANY_FAULTS
     return {
-        "hill_f1": round(2 * table[hill][:, hill].sum() / (true_hills.sum() + found_hills.sum()), 3),
+        "hill_f1": _f1(table, _HILL),
         "count_error_pct": _percent(np.mean(abs(found_hills - true_hills) / np.maximum(true_hills, 1)), 1),
-        "gap_f1": round(2 * usual[MISSING, MISSING] / max(usual[MISSING].sum() + usual[:, MISSING].sum(), 1), 3),
-        **{f"{STATES[state]}_recall_pct": recall for state, recall in enumerate(recalls)},
-        "balanced_accuracy_pct": _percent(sum(filter(None, recalls)), 300) if sharp else None,
+        "gap_f1": _f1(usual, [MISSING]),
+        **recalls,
+        "balanced_accuracy_pct": _percent(sum(filter(None, recalls.values())), 300) if sharp else None,
         "miss_rmse_points": _rms_pct(off[::2, MISSING]),
         "floating_rmse_points": _rms_pct(off[::2, FLOATING]) if sharp else None,
         "damaged_rmse_points": _rms_pct(off[::2, DAMAGED]) if sharp else None,
         "high_rate_error_pct": _rms_pct(high) if sharp else None,
     }
+
+
+def _f1(table: Array, states: list[int]) -> float:
+    """Of finding those states, whichever of them is found."""
+    return round(float(2 * table[states][:, states].sum() / max(table[states].sum() + table[:, states].sum(), 1)), 3)
+
+
+def _recalls(table: Array) -> dict[str, float | None]:
+    return {f"{STATES[state]}_recall_pct": _percent(table[state, state], table[state, :3].sum()) for state in range(3)}
 
 
 def _percent(part: float, whole: float) -> float | None:

@@ -1,5 +1,6 @@
 """Fitting each method's last step to real counts, on the outputs of the exported network."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from fieldmap.models.model import Model
 from fieldmap.training.leaves import leafnet
 from fieldmap.training.leaves.photos import Photo, elsewhere
 
-PENALTIES = (0.01, 0.03, 0.1, 0.3, 1, 3)
+PENALTIES = (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
 COPIES, COPY_WEIGHT = 2, 0.15
 STRANGEST = 1.6
 """A photo this many times further from the usual features than any in training is refused."""
@@ -38,21 +39,28 @@ def ridge(
     return weights, float(free_bias * dual.sum() - middle @ weights), left_out
 
 
-def fit_regression(model: Model, photos: Sequence[Photo], uncropped: Sequence[Photo]) -> Fitted:
-    """Altered copies and uncropped photos join the fit, which would otherwise lean on one camera and one framing."""
+def fit_regression(model: Model, photos: Sequence[Photo], uncropped: Sequence[Photo], start: Model | None) -> Fitted:
+    """Altered copies and uncropped photos join the fit, which would otherwise lean on one camera and one framing.
+
+    Given a model to start from, only its errors are fitted, so that a few photos correct it and do not replace it.
+    """
     rng, own = np.random.default_rng(0), slice(len(photos))
-    every = [*photos, *(elsewhere(photo, rng) for photo in photos for _ in range(COPIES)), *uncropped]
-    counts, plants = _labels(every)
+    originals = [photo for photo in photos for _ in range(COPIES)]
+    every = itertools.chain(photos, (elsewhere(photo, rng) for photo in originals), uncropped)
+    counts, plants = _labels([*photos, *originals, *uncropped])
     blocks = [np.array(block) for block in zip(*(pooled(look(photo.image, model)) for photo in every), strict=True)]
     scale = np.concatenate([_scale(block[own], share) for block, share in zip(blocks, BLOCK_SHARES, strict=True)])
-    trust = np.where(np.arange(len(every)) < len(photos), 1, COPY_WEIGHT)
-    fits = (ridge(np.hstack(blocks), scale, counts, plants, penalty / trust) for penalty in PENALTIES)
-    weights, bias, left_out = min(fits, key=lambda fit: np.square(fit[2] - counts)[own].sum())
+    head = start.arrays("head") if start else {"weights": np.zeros(len(scale)), "bias": np.zeros(())}
+    known = np.hstack(blocks) @ head["weights"] + head["bias"]
+    trust = np.where(np.arange(len(counts)) < len(photos), 1, COPY_WEIGHT)
+    fits = (ridge(np.hstack(blocks), scale, counts - known, plants, penalty / trust) for penalty in PENALTIES)
+    weights, bias, left_out = min(fits, key=lambda fit: np.square(known + fit[2] - counts)[own].sum())
+    weights, bias, left_out = weights + head["weights"], bias + float(head["bias"]), left_out + known
     features = np.hstack(blocks)[own]
     middle = features.mean(0)
     scale /= STRANGEST * np.linalg.norm((features - middle) * scale, axis=1).max()
     np.savez(model.folder / "head.npz", weights=weights, bias=bias, middle=middle, scale=scale)
-    altered_rmse = np.square(left_out - counts)[len(photos) : len(every) - len(uncropped)].mean() ** 0.5
+    altered_rmse = np.square(left_out - counts)[len(photos) : len(photos) + len(originals)].mean() ** 0.5
     return {"rmse_on_altered_copies": round(float(altered_rmse), 3)}, left_out[own]
 
 

@@ -1,5 +1,6 @@
 """Labelled side views, and the training pictures made from them and from simulated plants."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,10 +11,19 @@ import pandas as pd
 
 from fieldmap.core.arrays import Array, Pixels, Points
 from fieldmap.core.errors import FieldmapError, UnusableImage
+from fieldmap.core.parallel import in_order
 from fieldmap.crops.maize.framing import frame_plant
-from fieldmap.imagery.decode import decode_upright, resample
+from fieldmap.imagery.decode import resample
 from fieldmap.simulate.maize.side import side_view
 from fieldmap.training.augment import recolour, recompress, rephotograph
+from fieldmap.training.labels.classes import LEAVES
+from fieldmap.training.labels.entries import Entry
+from fieldmap.training.labels.photos import MOST_GB, load_photo, read_entries
+
+log = logging.getLogger(__name__)
+LONGEST_PX = 1280
+MOST_PHOTOS = 1500
+"""The regression's time grows with the cube of this."""
 
 
 @dataclass(frozen=True)
@@ -23,26 +33,48 @@ class Photo:
     leaves: float
     tips: Points | None = None
     roots: Points | None = None
+    digest: str = ""
+
+    @property
+    def fingerprint(self) -> bytes:
+        return f"{self.digest} {self.plant} {self.leaves} {self.tips}".encode(errors="replace")
 
 
-def read_counted(folder: Path, split: str) -> list[Photo]:
-    """One split of `side/counts.csv`, with its photos from `side/images`."""
-    table = _read(folder / "side" / "counts.csv", ("image", "leaves", "plant_id", "split"))
-    rows = table[table.split == split]
-    if rows.empty:
-        raise FieldmapError(f"{folder / 'side' / 'counts.csv'} lists no photo whose split is '{split}'. Add some.")
-    return [Photo(_image(folder / "side", row.image), str(row.plant_id), row.leaves) for row in rows.itertuples()]
+def read_side_views(data: Path, classes: str = "") -> list[Entry]:
+    """The photos that have a count: as a number, or as a mark on each leaf or tip."""
+    entries = [entry for entry in read_entries(data, LEAVES, classes) if leaves_of(entry)]
+    if not entries:
+        raise FieldmapError(f"{data} gives no photo a count of leaves. Mark each leaf, or give a column named leaves.")
+    return entries
 
 
-def read_tips(folder: Path) -> list[Photo]:
-    """The photos of `tips/points.csv`, if there is one."""
-    if not (folder / "tips").exists():
-        return []
-    table = _read(folder / "tips" / "points.csv", ("image", "x", "y", "plant_id"))
-    return [
-        Photo(_image(folder / "tips", name), str(rows.plant_id.iloc[0]), len(rows), rows[["x", "y"]].to_numpy(float))
-        for name, rows in table.groupby("image")
-    ]
+def leaves_of(entry: Entry) -> float:
+    numbers = [float(meaning) for meaning in entry.classes if meaning not in LEAVES.words]
+    if len(numbers) > 1:
+        raise FieldmapError(f"{entry.source} gives {entry.photo.name} several counts. Show one plant in a photo.")
+    return numbers[0] if numbers else max(entry.classes.count("leaf"), entry.classes.count("tip"))
+
+
+def load_side_views(entries: Sequence[Entry]) -> list[Photo]:
+    """Those in which the plant can be found, no larger than lets them all fit in memory."""
+    if len(entries) > MOST_PHOTOS:
+        log.warning(f"{MOST_PHOTOS:,} of the {len(entries):,} photos are used, which is the limit.")
+        entries = [entries[number] for number in np.linspace(0, len(entries) - 1, MOST_PHOTOS).astype(int)]
+    longest_px = min(LONGEST_PX, (MOST_GB * 1e9 / 3 / len(entries)) ** 0.5)
+
+    def load(entry: Entry) -> Photo | None:
+        photo = load_photo(entry, 1)
+        photo = photo.resampled(max(1, max(photo.image.shape) / longest_px))
+        try:
+            frame_plant(photo.image)
+        except UnusableImage as error:
+            log.warning(f"{entry.photo} is left out. {error}")
+            return None
+        tips = photo.centres[photo.classes == "tip"]
+        plant = entry.plant or photo.name
+        return Photo(photo.image, plant, leaves_of(entry), tips if len(tips) else None, digest=photo.digest)
+
+    return [photo for photo in in_order(load, entries) if photo]
 
 
 def folds_of(photos: Sequence[Photo], folds: int) -> Array:
@@ -96,20 +128,3 @@ def _cut(photo: Photo, size_px: int, rng: np.random.Generator) -> Photo:
     image = recolour(framing.cut(photo.image, size_px), rng, rng.uniform(0, 0.7))
     tips, roots = (None if points is None else framing.place(points, size_px) for points in (photo.tips, photo.roots))
     return replace(photo, image=rephotograph(image, size_px, rng, coarsest=1.5), tips=tips, roots=roots)
-
-
-def _read(path: Path, columns: Sequence[str]) -> pd.DataFrame:
-    table = pd.read_csv(path) if path.is_file() else pd.DataFrame()
-    if not set(columns) <= set(table.columns):
-        raise FieldmapError(f"{path} is missing or incomplete. Give a table with the columns {', '.join(columns)}.")
-    return table
-
-
-def _image(folder: Path, name: str) -> Pixels:
-    path = folder / "images" / name
-    try:
-        image = decode_upright(path)
-        frame_plant(image)
-    except UnusableImage as error:
-        raise FieldmapError(f"{path}: {error}") from error
-    return image

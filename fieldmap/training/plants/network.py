@@ -39,7 +39,7 @@ def targets(plants: Points, leaves: Array, size_px: int) -> Array:
     centres = np.arange(size_px // STRIDE) + 0.5
     if not len(plants):
         return np.zeros((2, len(centres), len(centres)), np.float32)
-    sigma = 0.8 + 0.1 * leaves[:, None]  # a larger plant's heart is less sharply placed
+    sigma = 0.8 + 0.1 * np.nan_to_num(leaves[:, None], nan=USUAL_LEAVES)  # a larger plant's heart is less sharp
     across, down = (np.exp(-0.5 * ((centres - at[:, None] / STRIDE) / sigma) ** 2) for at in plants.T)
     bumps = (down / down.max(1, keepdims=True))[:, :, None] * (across / across.max(1, keepdims=True))[:, None]
     return np.stack([bumps.max(0), leaves[bumps.argmax(0)]]).astype(np.float32)
@@ -47,6 +47,6 @@ def targets(plants: Points, leaves: Array, size_px: int) -> Array:
 
 def loss(output: tuple[Tensor, Tensor], wanted: Tensor) -> Tensor:
     (logits, leaves), heat = (part.float() for part in output), wanted[:, 0]
-    weight = heat.square() * (heat > 0.3)
-    counting = (weight * (leaves - wanted[:, 1]).square()).sum() / weight.sum().clamp(min=1)
+    weight = heat.square() * (heat > 0.3) * wanted[:, 1].isfinite()
+    counting = (weight * (leaves - wanted[:, 1].nan_to_num()).square()).sum() / weight.sum().clamp(min=1)
     return focal_loss(logits, heat) / (heat >= 1).sum().clamp(min=10) + counting

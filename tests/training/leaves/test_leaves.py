@@ -11,9 +11,10 @@ from fieldmap.simulate.maize.side import side_view
 from fieldmap.training.leaves import leafnet
 from fieldmap.training.leaves.heads import ridge
 from fieldmap.training.leaves.network import SideNet, bumps, density_loss
-from fieldmap.training.leaves.photos import Photo, folds_of, varied
+from fieldmap.training.leaves.photos import Photo, folds_of, load_side_views, read_side_views, varied
 from fieldmap.training.leaves.pretrain import pretrain
-from fieldmap.training.leaves.recipe import evaluate_leaves, train_leaves
+from fieldmap.training.leaves.recipe import fine_tune_leaves, train_leaves
+from fieldmap.training.leaves.scores import evaluate_leaves
 
 
 def test_leafnet_gives_the_papers_three_maps():
@@ -90,3 +91,22 @@ def test_the_papers_method_trains_and_is_scored(tmp_path, monkeypatch):
     assert evaluate_leaves(tmp_path, split="train", model=model.folder)["rmse"] < 0.7 * np.std(counts)
     with pytest.raises(FieldmapError, match="no photo whose split is 'val'"):
         evaluate_leaves(tmp_path, model=model.folder)
+
+
+def test_marks_on_tips_are_counted(tmp_path):
+    view = side_view(7, np.random.default_rng(0))
+    (tmp_path / "a.png").write_bytes(cv2.imencode(".png", view.image)[1].tobytes())
+    points = ";".join(f"{x},{y}" for x, y in view.tips.clip(0, view.image.shape[1::-1]))
+    labels = f'<annotations><image name="a.png"><points label="leaf tip" points="{points}"/></image></annotations>'
+    (tmp_path / "annotations.xml").write_text(labels, encoding="utf-8")
+    (photo,) = load_side_views(read_side_views(tmp_path))
+    assert photo.leaves == len(view.tips) and photo.tips == pytest.approx(view.tips, abs=3)
+
+
+def test_fine_tuning_learns_a_users_way_of_counting(tmp_path, data):
+    table = pd.read_csv(data / "maize/side/counts.csv").query("split == 'train'")[::17]
+    for name in table.image:
+        (tmp_path / name).write_bytes((data / "maize/side/images" / name).read_bytes())
+    pd.DataFrame({"照片": table.image, "叶片数": table.leaves + 3}).to_csv(tmp_path / "mine.csv", index=False)
+    before, after = fine_tune_leaves(tmp_path, tmp_path / "tuned").card["scores_on_val"].values()
+    assert before["mean_error"] < -2 and abs(after["mean_error"]) < 1 and not after["refused"]

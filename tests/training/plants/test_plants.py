@@ -5,12 +5,14 @@ import numpy as np
 import pytest
 import torch
 
+from fieldmap.core.files import write_csv
 from fieldmap.models.model import find_model
+from fieldmap.training.labels import LabelledPhoto
 from fieldmap.training.plants import recipe
-from fieldmap.training.plants.labelled import read_patches
 from fieldmap.training.plants.network import PlantNet, loss, targets
-from fieldmap.training.plants.recipe import _crop, _scene, train_plants
-from fieldmap.training.plants.scores import Outcome, outcomes, together
+from fieldmap.training.plants.recipe import fine_tune_plants, train_plants
+from fieldmap.training.plants.samples import labelled, simulated, varied_crop
+from fieldmap.training.plants.scores import Outcome, evaluate_plants, outcomes, together
 
 
 def test_targets_peak_on_each_plant_with_its_leaves():
@@ -24,25 +26,40 @@ def test_targets_peak_on_each_plant_with_its_leaves():
 def test_hearts_stay_on_their_plants_through_cuts_and_flips():
     rng, greener = np.random.default_rng(0), []
     for _ in range(16):
-        image, plants, _ = _crop(_scene(3), rng)
+        image, plants, _ = varied_crop(simulated(3), rng)
         excess = image @ [-1, 2, -1]
         greener += [excess[int(y), int(x)] > np.quantile(excess, 0.7) for x, y in plants]
     assert len(greener) > 20 and np.mean(greener) > 0.85
 
 
-def test_checked_patches_are_placed_and_trained_on(tmp_path, monkeypatch):
-    (tmp_path / "images").mkdir()
-    cv2.imwrite(
-        str(tmp_path / "images/a.png"), cv2.circle(np.zeros((300, 600, 3), np.uint8), (400, 90), 5, (0, 255, 0), -1)
-    )
-    (tmp_path / "images.csv").write_text("image,site,split,gsd_mm\na.png,field 1,train,2\n")
-    (tmp_path / "points.csv").write_text("image,x,y,label\na.png,400,90,5\n")
-    ((image, ((x, y),), leaves),) = read_patches(tmp_path, 3, 500)
+def test_a_small_photo_is_placed_with_its_plants():
+    image = cv2.circle(np.zeros((300, 600, 3), np.uint8), (400, 90), 5, (0, 255, 0), -1)
+    image, ((x, y),), leaves = labelled(LabelledPhoto("", "", image, np.array([[400.0, 90] * 2]), 2, np.array(["5"])))
     assert image.shape == (500, 500, 3) and image[int(y), int(x), 1] == 255 and leaves.tolist() == [5]
 
+
+def test_a_plant_with_no_count_teaches_only_its_place():
+    wanted = torch.from_numpy(targets(np.array([[10.0, 50]]), np.array([np.nan]), 64))[None]
+    logits, leaves = (torch.zeros(1, 16, 16, requires_grad=True) for _ in range(2))
+    loss((logits, leaves), wanted).backward()
+    assert logits.grad[0, 12, 2] < 0 and not leaves.grad.any()
+
+
+def test_points_are_scored_fine_tuned_on_and_trained_on(tmp_path, monkeypatch):
+    rows = []
+    for seed in range(3):
+        image, plants, leaves = simulated(seed)
+        (tmp_path / f"{seed}.png").write_bytes(cv2.imencode(".png", image)[1].tobytes())
+        rows += [(f"{seed}.png", x, y, count) for (x, y), count in zip(plants.tolist(), leaves.tolist(), strict=True)]
+    write_csv(tmp_path / "points.csv", ["image", "x", "y", "label"], rows)
+    scores = evaluate_plants(tmp_path, split="all", gsd_mm=3)["all"]
+    assert scores["photos"] == 3 and scores["f1"] > 0.85 and scores["leaf_rmse"] < 1
+    before, after = fine_tune_plants(tmp_path, tmp_path / "tuned", gsd_mm=3, steps=2).card["scores_on_val"].values()
+    assert after["photos"] == 1 and after["f1"] == pytest.approx(before["f1"], abs=0.15)
+
     monkeypatch.setattr(recipe, "visible_by_stage", lambda scenes: {})
-    model = train_plants(tmp_path / "model", steps=2, scenes=1, labels=tmp_path)
-    assert "1 real patches" in model.card["training_data"] and model.card["scores"]["all left out"]["plants"] > 100
+    model = train_plants(tmp_path, tmp_path / "model", gsd_mm=3, steps=2, scenes=1)
+    assert "2 labelled" in model.card["training_data"] and model.card["scores"]["all left out"]["plants"] > 100
 
 
 def test_scores_count_misses_and_false_marks():

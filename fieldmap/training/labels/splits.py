@@ -1,0 +1,73 @@
+"""Which photos are for training and which for scoring."""
+
+import hashlib
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from fieldmap.core.errors import FieldmapError
+from fieldmap.training.labels.entries import Entry
+
+log = logging.getLogger(__name__)
+VAL_SHARE = 0.2
+_WORDS = {"train": "train(?:ing)?|训练集?", "val": "val(?:id(?:ation)?)?|验证集?", "test": "test(?:ing)?|测试集?"}
+_ROBOFLOW_COPY = re.compile(r"_[a-z]+\.rf\.[0-9a-z]+$")
+
+
+def split_named(text: str) -> str:
+    """train, val or test for their other spellings, and any other name as it is."""
+    return _match(text.strip(), "(?:{})") or text.strip().casefold()
+
+
+def split_of_file(name: str) -> str:
+    """As in competition_val.csv and instances_train2017.json."""
+    return _match(name, "(?:.*[^a-z])?(?:{})[^a-z].*")
+
+
+def split_of_folders(names: Sequence[str]) -> str:
+    """As in valid/images, train2017 and obj_train_data. The innermost counts."""
+    splits = (_match(name, r"(?:obj_)?(?:{})(?:\d{{4}}|[_ -]?(?:data|images|labels|set))?") for name in names[::-1])
+    return next(filter(None, splits), "")
+
+
+def settle_splits(entries: list[Entry], data: Path) -> None:
+    """What has no split follows its plant, or else is for training. A set with nothing to score on gives up a fifth."""
+    of_plant = {entry.plant: entry.split for entry in entries if entry.plant and entry.split}
+    for entry in entries:
+        entry.split = entry.split or of_plant.get(entry.plant, "train")
+    if not any(entry.split in ("val", "test") for entry in entries):
+        stated = {entry.plant for entry in entries if entry.split_is_stated} - {""}
+        free = [e for e in entries if e.split == "train" and not e.split_is_stated and e.plant not in stated]
+        for entry in (aside := set_aside(free)):
+            entry.split = "val"
+        if aside:
+            log.info(f"{data} has no val split, so {len(aside)} of its {len(entries)} photos are kept for one.")
+
+
+def choose(entries: list[Entry], split: str, data: Path) -> list[Entry]:
+    """One split, or `all`. Where there is no val, test stands for it."""
+    wanted, sizes = split_named(split), Counter(entry.split for entry in entries)
+    if wanted == "val" and not sizes["val"] and sizes["test"]:
+        wanted = "test"
+    if chosen := [entry for entry in entries if wanted in (entry.split, "all")]:
+        return chosen
+    present = ", ".join(f"{size} in {name}" for name, size in sizes.items() if size)
+    remedy = "Move some to train" if wanted == "train" else "Give --split one of those, or all"
+    raise FieldmapError(f"{data} has no photo whose split is '{split}'. It has {present}. {remedy}.")
+
+
+def set_aside(entries: Sequence[Entry]) -> list[Entry]:
+    """About a fifth, by their names alone, so that adding photos never moves one from train to val.
+
+    The views of one plant stay together, and so do the altered copies that Roboflow makes of one photo.
+    """
+    names = [entry.plant or _ROBOFLOW_COPY.sub("", entry.photo.stem.casefold()) for entry in entries]
+    draws = [int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:4]) / 2**32 for name in names]
+    highest = max(VAL_SHARE, min(draws, default=0))
+    return [entry for entry, draw in zip(entries, draws, strict=True) if draw <= highest and draw < max(draws)]
+
+
+def _match(text: str, pattern: str) -> str:
+    return next((split for split, word in _WORDS.items() if re.fullmatch(pattern.format(word), text.casefold())), "")
