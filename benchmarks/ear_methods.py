@@ -40,11 +40,11 @@ def ms_per_m2(model: Model, photos: Sequence[LabelledPhoto]) -> float:
 
 def untrained(photos: Sequence[LabelledPhoto], folder: Path) -> Iterator[Model]:
     """The YOLOX variants that are not shipped. Their random weights find no ears, but take as long to run."""
-    from fieldmap.training.ears.papers.recipe import Variant, write_model
+    from fieldmap.training.ears.papers.recipe import Variant, export_model
 
     small = [Variant("yolox-small", *switches) for switches in itertools.product((False, True), repeat=2)]
     for variant in (*small[:-1], Variant("yolox-m", carafe=True, iaff=True)):
-        model = write_model(variant, variant.network().eval(), photos, folder / variant.name)
+        model = export_model(variant, variant.network().eval(), photos, folder / variant.name)
         model.card["threshold"] = 0.5
         yield model
 

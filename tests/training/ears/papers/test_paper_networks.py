@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-torch = pytest.importorskip("torch")
+pytest.importorskip("torch")
 
+import torch
 from torch.nn import functional
 
 from fieldmap.crops.wheat.papers.wheatnet import SHAPES, slide
