@@ -9,8 +9,8 @@ from fieldmap.core.arrays import Array, Points
 from fieldmap.core.errors import FieldmapError
 from fieldmap.fields.shapes import clip
 
-MOST_CELLS = 4_000_000
-"""In the box around one field."""
+MOST_CELLS = 2_000_000
+"""In the box around one field. A million take about 700 MB."""
 
 
 class Grid:
