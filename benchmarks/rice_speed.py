@@ -1,8 +1,10 @@
-"""How fast rice is analysed: hills classed a second, and whole photos against decoding them.
+"""How fast rice is analysed: hills classed a second, and whole runs against decoding them.
 
 python benchmarks/rice_speed.py [MODEL]
 """
 
+import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -23,14 +25,13 @@ from fieldmap.simulate.rice.conditions import Conditions
 from fieldmap.simulate.rice.paddy import Paddy
 from fieldmap.simulate.rice.scene import bare_canvas, plant
 from fieldmap.simulate.rice.stand import Transplanter
-from fieldmap.survey.run import run
 
 PHANTOM_4_RTK = Lens(5472, 3648, 3650, 3650, 2736, 1824, (-0.27, 0.11, 0, 0, -0.03))
-PHOTOS = 12
+PHOTOS = 32
 
 
 def clocks() -> np.ndarray:
-    return np.array([time.perf_counter(), time.process_time()])
+    return np.array([time.perf_counter(), sum(os.times()[:4])])
 
 
 def hills_a_second(model: Model) -> np.ndarray:
@@ -48,7 +49,7 @@ def hills_a_second(model: Model) -> np.ndarray:
 
 
 def run_over_decoding(model: Model, height_m: float, folder: Path) -> np.ndarray:
-    """One drawn 20 MP photo is laid down again and again, so that nothing overlaps."""
+    """One drawn 20 MP photo is laid down again and again, so that nothing overlaps. The run is a new process."""
     view, rng = View(PHANTOM_4_RTK, Attitude(0), 0, 0, height_m), np.random.default_rng(0)
     ground = view.footprint().buffer(0.5)
     image = Paddy(Transplanter().plant(ground, rng), ground).photograph(view)
@@ -60,7 +61,10 @@ def run_over_decoding(model: Model, height_m: float, folder: Path) -> np.ndarray
     started = clocks()
     in_order(lambda path: cv2.imread(str(path)).shape, photos)
     decoded = clocks()
-    run(folder / "photos", folder / "farm.gpkg", fields=folder / "fields.geojson", crop="rice", model=model.folder)
+    options = ["--out", "farm.gpkg", "--fields", "fields.geojson", "--crop", "rice", "--model", model.folder]
+    subprocess.run(
+        [sys.executable, "-m", "fieldmap", "run", "photos", *options], check=True, cwd=folder, capture_output=True
+    )
     return (clocks() - decoded) / (decoded - started)
 
 

@@ -1,6 +1,7 @@
 """Ground seen from straight above at an even resolution, and what it can be read from."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -25,6 +26,8 @@ class Patch:
     """The resolution before resampling."""
     camera: tuple[float, float, float] | None = None
     """East, north and height of the camera. An orthomosaic has none."""
+    original: tuple[Pixels, Callable[[Points], Points]] | None = None
+    """If this is only an overview: the photo as it was decoded, and where places on the ground lie in that."""
 
     @property
     def gsd_mm(self) -> float:
@@ -57,6 +60,8 @@ class Needs:
     """Ground beyond an image's share that the crop looks at."""
     upsample: bool = True
     """If false, imagery coarser than `working_gsd_mm` keeps its own resolution."""
+    overview_mm: float | None = None
+    """If given, a photo's patch is made only this fine, and its detail is left in `Patch.original`."""
 
     @classmethod
     def of_bare_ground(cls) -> "Needs":

@@ -53,6 +53,10 @@ class PlacedPhoto:
         scale = np.array(image.shape[1::-1]) / [view.lens.width, view.lens.height]
         if needs.sharp_at_mm:
             judge(image, needs.sharp_at_mm / self.gsd_mm * scale[0])
+        original = None
+        if needs.overview_mm:
+            decoded, gsd_mm = scale.copy(), max(gsd_mm, needs.overview_mm)
+            original = image, lambda ground: view.to_pixels(ground) * decoded
         if (shrink := gsd_mm / self.gsd_mm * scale[0]) > 2:  # remapping would skip pixels
             image = cv2.resize(image, None, fx=1 / int(shrink), fy=1 / int(shrink), interpolation=cv2.INTER_AREA)
             scale /= int(shrink)
@@ -68,7 +72,7 @@ class PlacedPhoto:
             if len(rows):
                 lookup = cv2.resize(traced[band : band + 10], None, fx=STEP_PX, fy=STEP_PX)
                 rows[:] = cv2.remap(image, lookup[STEP_PX:, STEP_PX:][: len(rows), :width], None, cv2.INTER_LINEAR)
-        return Patch(patch, transform, seen, self.gsd_mm, (view.east, view.north, view.distance_m))
+        return Patch(patch, transform, seen, self.gsd_mm, (view.east, view.north, view.distance_m), original)
 
     def screen(self, needs: Needs) -> float:
         """The photo's sharpness, from its top rows alone unless they leave doubt. Raises as `read` does."""

@@ -13,7 +13,7 @@ from fieldmap.crops.rice.contrast import measure_contrast
 from fieldmap.crops.rice.find import find_candidates
 from fieldmap.crops.rice.layers import DAMAGED, FLOATING, MISSING, STATES
 from fieldmap.crops.rice.patches import Planting, empty_patches
-from fieldmap.crops.rice.picture import LIKELY, Reading, read_picture
+from fieldmap.crops.rice.picture import LIKELY, Reading, extent, read_picture
 from fieldmap.crops.rice.rows.lattice import fit_lattice
 from fieldmap.imagery.decode import resample
 from fieldmap.models.model import Model, find_model
@@ -49,7 +49,7 @@ def count_picture(image: Pixels, model: Model, gsd_mm: float | None, min_score: 
     source_mm = gsd_mm or _likely_gsd(image, model)
     working_mm = max(source_mm, model.card["working_gsd_mm"])
     working = resample(image, source_mm / working_mm)
-    whole = shapely.box(0, 0, *np.multiply(working.shape[1::-1], working_mm / 1000))
+    whole = extent(working, working_mm)
     sharp = source_mm <= model.card["coarsest_classified_mm"]
     reading = read_picture(working, working_mm, model, classified=whole if sharp else None)
 

@@ -7,11 +7,11 @@ import shapely
 
 from fieldmap.core.arrays import Array
 from fieldmap.crops.base import FieldSurvey, Sighting
-from fieldmap.crops.rice.layers import DAMAGED, FLOATING, MISSING, QUALIFIED, STATES, UNCLASSIFIED
+from fieldmap.crops.rice.layers import DAMAGED, FLOATING, MISSING, STATES
 from fieldmap.crops.rice.patches import Planting, empty_patches
 from fieldmap.crops.rice.seams import count_once
 from fieldmap.crops.rice.spacing import Spacings
-from fieldmap.crops.rice.stored import bare_ground, headings
+from fieldmap.crops.rice.stored import bare_ground, bearings, headings
 from fieldmap.fields.shapes import polygons_of
 from fieldmap.stats.correction import Correction
 from fieldmap.stats.surface import Tally
@@ -73,13 +73,9 @@ class Census:
         entry[np.searchsorted(cells, touched), 2] += areas_m2
         np.add.at(entry, (np.searchsorted(cells, located[located >= 0]), 5 + state[located >= 0]), 1)
         self._entries.append(entry)
-        wanted = (
-            FLOATING,
-            DAMAGED,
-            MISSING,
-            *((QUALIFIED, UNCLASSIFIED) * self.survey.settings.get("all_hills", False)),
-        )
-        self._listed.append({name: part[np.isin(state, wanted) & (located >= 0)] for name, part in positions.items()})
+        every = self.survey.settings.get("all_hills")
+        wanted = (np.isin(state, (FLOATING, DAMAGED, MISSING)) | bool(every)) & (located >= 0)
+        self._listed.append({name: part[wanted] for name, part in positions.items()})
 
     def _add_patches(self, sightings: list[Sighting], bare: Array, owners: list[tuple[int, bool]]) -> None:
         """Empty patches can be larger than a photo, so they are judged on the whole field."""
@@ -97,7 +93,6 @@ class Census:
         joined = shapely.union_all(shapely.buffer(bare, 0.002, quad_segs=1))
         tree = shapely.STRtree(bare)
         for patch in empty_patches(joined, np.array([sighting.share for sighting in sightings], object), planting):
-            bearing = np.uint8(round(90 - np.angle(patch.heading, deg=True)) % 180)
             for piece in tree.query(patch.area, "intersects"):
                 ground = polygons_of(bare[piece].intersection(patch.area))
                 inside = shapely.contains_xy(ground, patch.xy)
@@ -105,6 +100,6 @@ class Census:
                     "xy": patch.xy[inside],
                     "state": np.full(inside.sum(), MISSING, np.uint8),
                     "run": patch.run[inside].clip(0, 255).astype(np.uint8),
-                    "bearing_deg": np.full(inside.sum(), bearing),
+                    "bearing_deg": bearings(np.full(inside.sum(), patch.heading)),
                 }
                 self._add(owners[piece][0], ground, positions, owners[piece][1], in_rows=False)

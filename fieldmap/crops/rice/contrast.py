@@ -4,7 +4,6 @@ Mud, water, sky and white balance change slowly over a picture and hills do not,
 That is what lets a finder trained on drawn paddies work on real ones.
 """
 
-import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -46,11 +45,9 @@ class Contrast:
 
     def peak(self, xy_m: Points) -> Array:
         """The highest of `band` within two pixels of each place."""
-        return self._highest[self.index(xy_m)]
-
-    @functools.cached_property
-    def _highest(self) -> Array:
-        return cv2.dilate(self.band, np.ones((5, 5), np.uint8))
+        (row, column), (height, width), steps = self.index(xy_m), self.band.shape, np.arange(-2, 3)[:, None]
+        rows, columns = (row + steps).clip(0, height - 1), (column + steps).clip(0, width - 1)
+        return self.band.take(rows[:, None] * width + columns).max(axis=(0, 1))
 
 
 def measure_contrast(image: Pixels, gsd_mm: float) -> Contrast:

@@ -7,14 +7,15 @@ import numpy as np
 from scipy.special import expit
 
 from fieldmap.core.arrays import Array, Pixels, Points
-from fieldmap.crops.rice.contrast import Contrast
+from fieldmap.crops.rice.contrast import STRIP_PX, Contrast
 from fieldmap.crops.rice.outlines import segment
+from fieldmap.crops.rice.rows.columns import Columns
 from fieldmap.crops.rice.rows.lattice import fit_lattice, tree_of
 from fieldmap.models.model import Model
 from fieldmap.models.tiles import peaks, tiles
 
 FINDERS = ("network", "band-pass", "otsu")
-STRIDE = 2
+STRIDE, PEAK_PX = 2, 7
 APART_M = 0.07
 """Two finds nearer than this are one hill."""
 DEVIATIONS = 4.5
@@ -26,20 +27,17 @@ SMALLEST_M2 = 0.00015
 
 
 @dataclass(frozen=True)
-class Candidates:
+class Candidates(Columns):
     xy: Points
     """Metres right and down from the picture's corner."""
     score: Array
     """About the chance of being a hill, before the rows have their say."""
 
-    def __getitem__(self, chosen: Array) -> "Candidates":
-        return Candidates(self.xy[chosen], self.score[chosen])
-
     def thinned(self) -> "Candidates":
         """The best of any that lie together."""
         pairs = tree_of(self.xy).query_pairs(APART_M, output_type="ndarray")
         better, worse = np.where(self.score[pairs[:, :1]] >= self.score[pairs[:, 1:]], pairs, pairs[:, ::-1]).T
-        kept, before = np.ones(len(self.score), bool), None
+        kept, before = np.ones(len(self.score), bool), np.zeros(0, bool)
         while not np.array_equal(kept, before):  # a find that is dropped itself drops no other
             kept, before = np.bincount(worse[kept[better]], minlength=len(kept)) == 0, kept
         return self[kept]
@@ -60,10 +58,16 @@ def by_otsu(image: Pixels, gsd_mm: float) -> Candidates:
 
 
 def by_band_pass(contrast: Contrast) -> Candidates:
-    height = contrast.band / contrast.deviation
-    row, column = peaks(height, DEVIATIONS - 1.5, window=7)
-    xy = (np.column_stack([column, row]) + 0.5) * contrast.pixel_m
-    return Candidates(xy, expit(height[row, column] - DEVIATIONS)).thinned()
+    places, heights, halo = [], [], PEAK_PX // 2
+    for top in range(0, len(contrast.band), STRIP_PX):
+        rows = slice(max(top - halo, 0), top + STRIP_PX + halo)
+        height = contrast.band[rows] / contrast.deviation[rows]
+        row, column = peaks(height, DEVIATIONS - 1.5, PEAK_PX)
+        owned = (row + rows.start) // STRIP_PX == top // STRIP_PX
+        places.append(np.column_stack([column, row + rows.start])[owned])
+        heights.append(height[row, column][owned])
+    xy = (np.concatenate(places) + 0.5) * contrast.pixel_m
+    return Candidates(xy, expit(np.concatenate(heights) - DEVIATIONS)).thinned()
 
 
 def by_network(contrast: Contrast, model: Model) -> Candidates:
@@ -92,7 +96,7 @@ def _combine(learned: Candidates, plain: Candidates, contrast: Contrast) -> Cand
     evidence = (0.4 * (height - DEVIATIONS)).clip(-0.7, 1.0)
     odds = learned.score / (1 - learned.score + 1e-6) * np.exp(evidence)
     # A clear peak stays a candidate whatever the network says, so that the rows can still claim it.
-    both = Candidates(np.concatenate([learned.xy, clear.xy]), np.concatenate([odds / (1 + odds), 0.3 * clear.score]))
+    both = Candidates(learned.xy, odds / (1 + odds)) + Candidates(clear.xy, 0.3 * clear.score)
     both = _against_neighbours(both, contrast)
     return both[both.score > FAINTEST].thinned()
 

@@ -1,6 +1,6 @@
 """Every planting position in one picture: the hills, their states, and the gaps."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -13,6 +13,7 @@ from fieldmap.crops.rice.find import Candidates, find_candidates
 from fieldmap.crops.rice.layers import FLOATING, MISSING, UNCLASSIFIED
 from fieldmap.crops.rice.obscured import obscured
 from fieldmap.crops.rice.rows.clearance import within
+from fieldmap.crops.rice.rows.columns import Columns
 from fieldmap.crops.rice.rows.lattice import as_complex, as_points
 from fieldmap.crops.rice.rows.layout import Layout, Spacing, lay_out
 from fieldmap.fields.shapes import polygons_of
@@ -29,7 +30,7 @@ DRIFT_M, UNSEEN_DRIFT_M = 0.45, 0.2
 
 
 @dataclass(frozen=True)
-class Positions:
+class Positions(Columns):
     xy: Points
     state: Array
     run: Array
@@ -41,9 +42,6 @@ class Positions:
     spacing_m: Array
     """The usual step nearby."""
     score: Array
-
-    def __getitem__(self, chosen: Array) -> "Positions":
-        return Positions(*(getattr(self, part.name)[chosen] for part in fields(self)))
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,10 @@ class Reading:
     """Glare, deep water, and plants in no rows."""
     bare: shapely.Geometry
     """Clear ground with neither hills nor gaps: a bund, a channel, or part of a large empty patch."""
+
+
+def extent(image: Pixels, gsd_mm: float) -> shapely.Polygon:
+    return shapely.box(0, 0, *np.multiply(image.shape[1::-1], gsd_mm / 1000))
 
 
 def read_picture(
@@ -73,7 +75,7 @@ def read_picture(
 
     Only hills within `classified` get a class, which is read from `detail` if there is a sharper picture.
     """
-    view = shapely.box(0, 0, *np.multiply(image.shape[1::-1], gsd_mm / 1000)) if view is None else view
+    view = extent(image, gsd_mm) if view is None else view
     contrast = measure_contrast(image, gsd_mm)
     found = find_candidates(image, gsd_mm, contrast, model)
     found = found[within(view, as_complex(found.xy))]

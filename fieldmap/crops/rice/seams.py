@@ -13,6 +13,8 @@ from scipy.spatial import KDTree
 
 from fieldmap.core.arrays import Array, Points
 from fieldmap.crops.base import Sighting
+from fieldmap.crops.rice.rows.clearance import within
+from fieldmap.crops.rice.rows.lattice import as_complex
 
 RIM_M = 0.5
 """Positions are stored this far beyond a share."""
@@ -40,7 +42,7 @@ def count_once(sightings: Sequence[Sighting]) -> Iterator[tuple[Sighting, dict[s
         arrays = sighting.load()
         xy = arrays["xy"]
         counted = sighting.holds(xy)
-        rim = np.flatnonzero(~shapely.contains_xy(_prepared(sighting.share.buffer(-RIM_M, quad_segs=1)), xy))
+        rim = np.flatnonzero(~within(sighting.share.buffer(-RIM_M, quad_segs=1), as_complex(xy)))
         taken = np.zeros(len(xy), bool)
         for other in neighbours[number]:
             theirs = rims[other]
@@ -76,8 +78,3 @@ def match(mine: Points, theirs: Points) -> tuple[Array, Array]:
         same = same[np.argsort(miss[same])]
         same = same[np.unique(pairs[side][same], return_index=True)[1]]
     return pairs["i"][same], pairs["j"][same]
-
-
-def _prepared(geometry: shapely.Geometry) -> shapely.Geometry:
-    shapely.prepare(geometry)
-    return geometry

@@ -13,14 +13,13 @@ NO_ROW = 255
 
 def pack(positions: Positions, row_spacing_m: float, bare: shapely.Geometry, classified: bool) -> dict[str, Array]:
     """Everything is in the ground's frame, where a heading of 1 is east and 1j is north."""
-    bearing = np.round(90 - np.angle(positions.heading, deg=True)) % 180
     rings, polygon = shapely.get_rings(shapely.get_parts(bare), return_index=True)
     corners, ring = shapely.get_coordinates(rings, return_index=True)
     return {
         "xy": positions.xy,
         "state": positions.state.astype(np.uint8),
         "run": positions.run.clip(0, 255).astype(np.uint8),
-        "bearing_deg": np.where(positions.heading == 0, NO_ROW, bearing).astype(np.uint8),
+        "bearing_deg": bearings(positions.heading),
         "step_mm": np.round(1000 * positions.step_m).clip(0, 65535).astype(np.uint16),
         "spacing_mm": np.round(1000 * positions.spacing_m).clip(0, 65535).astype(np.uint16),
         "row_spacing_m": np.array([row_spacing_m]),
@@ -37,6 +36,10 @@ def bare_ground(arrays: dict[str, Array]) -> shapely.Geometry:
     rings = shapely.linearrings(arrays["bare_xy"], indices=arrays["bare_ring"])
     polygons = shapely.polygons(rings, indices=arrays["bare_polygon"])
     return polygons_of(shapely.union_all(shapely.make_valid(polygons)))
+
+
+def bearings(heading: Array) -> Array:
+    return np.where(heading == 0, NO_ROW, np.round(90 - np.angle(heading, deg=True)) % 180).astype(np.uint8)
 
 
 def headings(bearing_deg: Array) -> Array:

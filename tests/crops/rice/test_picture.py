@@ -6,7 +6,8 @@ import pytest
 import shapely
 from scipy.spatial import KDTree
 
-from fieldmap.crops.rice.classify import cut_crops, drift_evidence
+from fieldmap.crops.rice import contrast, find
+from fieldmap.crops.rice.classify import Detail, cut_crops, drift_evidence
 from fieldmap.crops.rice.contrast import measure_contrast
 from fieldmap.crops.rice.find import Candidates, _combine, by_band_pass, by_otsu
 from fieldmap.crops.rice.layers import MISSING, UNCLASSIFIED
@@ -100,3 +101,26 @@ def test_the_outline_of_a_green_bar():
 def test_standing_off_the_row_speaks_for_floating_but_only_so_much():
     evidence = drift_evidence(np.array([0, 0.01, -0.01, 0.005, 0.08, 0.5]))
     assert evidence[0] < 0 < evidence[4] <= evidence[5] < 2.5
+
+
+def test_a_crop_from_a_turned_photo_shows_the_same_ground():
+    image = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 255, (300, 400, 3), np.uint8), (0, 0), 2)
+    upright, places = Detail.of(image, 1.8), np.array([[0.27, 0.36], [0.45, 0.18]])
+    turned = Detail(cv2.rotate(image, cv2.ROTATE_180), lambda xy_m: np.array([400, 300]) - xy_m / 0.0018)
+    crops = upright.cut(upright.windows(places, 100), 100)
+    assert (crops[0] == image[150:250, 100:200]).all()
+    assert (turned.cut(turned.windows(places, 100), 100) == crops).all()
+    assert (upright.cut(upright.windows(places, 100, 1), 100) == np.rot90(crops, -1, (1, 2))).all()
+
+
+def test_strips_leave_no_trace(monkeypatch):
+    image = np.random.default_rng(0).integers(40, 200, (203, 150, 3), np.uint8)
+    in_strips = contrast.measure_contrast(image, 10)
+    found = find.by_band_pass(replace(in_strips, deviation=in_strips.deviation / 2))
+    for module in (contrast, find):
+        monkeypatch.setattr(module, "STRIP_PX", 1000)
+    whole = contrast.measure_contrast(image, 10)
+    assert abs(in_strips.picture.astype(int) - whole.picture).max() <= 1
+    assert in_strips.band == pytest.approx(whole.band, abs=1e-5)
+    assert len(found.xy) > 20
+    assert found.xy == pytest.approx(find.by_band_pass(replace(whole, deviation=whole.deviation / 2)).xy)

@@ -1,12 +1,13 @@
 """Placing each missing hill."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
 from fieldmap.core.arrays import Array
 from fieldmap.crops.rice.rows.clearance import Clearance, within
+from fieldmap.crops.rice.rows.columns import Columns
 from fieldmap.crops.rice.rows.lattice import Lattice, aligned, as_points, tree_of
 from fieldmap.crops.rice.rows.links import LONGEST_RUN, Links, outward
 
@@ -15,18 +16,12 @@ LEAST_ORDER = 0.2
 
 
 @dataclass(frozen=True)
-class Gaps:
+class Gaps(Columns):
     at: Array
     heading: Array
     spacing: Array
     run: Array
     """Gaps that follow one another in a row share a number."""
-
-    def __getitem__(self, chosen: Array) -> "Gaps":
-        return Gaps(*(getattr(self, part.name)[chosen] for part in fields(self)))
-
-    def __add__(self, other: "Gaps") -> "Gaps":
-        return Gaps(*(np.concatenate([getattr(self, part.name), getattr(other, part.name)]) for part in fields(self)))
 
     @property
     def run_lengths(self) -> Array:
