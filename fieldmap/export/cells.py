@@ -1,6 +1,7 @@
 """One field's cells as a grid again, for the formats that draw pixels."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import shapely
@@ -29,12 +30,18 @@ class Cells:
     def classes(self, theme: Theme) -> Array:
         """Each row's place in the theme's legend."""
         values = self.values[theme.column]
-        places = np.nan_to_num(values, nan=-1).astype(int) if theme.categories else classify(theme, values)
-        return places % (len(theme.colours) + 1)
+        if theme.categories:
+            return np.nan_to_num(values, nan=len(theme.colours)).astype(int)
+        return legend_places(theme, values)
 
     def spread(self, values: Array, outside: float) -> Array:
         """A value for each row, laid out on the grid."""
         return np.append(values, outside)[self.index]
+
+
+def legend_places(theme: Theme, values: Any) -> Array:
+    """Each value's place in the theme's legend, whose last entry is for having none."""
+    return classify(theme, values) % (len(theme.colours) + 1)
 
 
 def is_grid(layer: Layer) -> bool:

@@ -11,20 +11,20 @@ from typing import Any
 
 import pyarrow
 import pyogrio
-import shapely
+from pyarrow import compute
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.files import write_csv
 from fieldmap.core.layers import Rows
+from fieldmap.export.arrow import GEOMETRY, Stream
 from fieldmap.export.job import Job
-from fieldmap.export.key import cut, key_table, short_names
+from fieldmap.export.key import key_table, short_names
 from fieldmap.export.spreadsheets import write_table
 from fieldmap.export.table import Table
 from fieldmap.store.descriptions import describe_columns
 from fieldmap.store.styles import add_styles
 
 LONGEST_SHAPEFILE_TEXT_BYTES = 254
-_TYPES = {"REAL": "float64", "INTEGER": "int64", "BOOLEAN": "bool", "TEXT": "string", "DATE": "date32"}
 
 
 def write_gpkg(job: Job, tables: Sequence[Table]) -> None:
@@ -59,7 +59,8 @@ def write_shapefiles(job: Job, tables: Sequence[Table]) -> None:
     for table in tables:
         with _scratch(job) as folder:
             path = folder / job.path(table.layer.name, suffix="shp").name
-            _write(job, _for_shapefile(table, long_texts), path, "ESRI Shapefile", encoding="UTF-8", RESIZE="YES")
+            short = _for_shapefile(table.cut_texts(LONGEST_SHAPEFILE_TEXT_BYTES, long_texts))
+            _write(job, short, path, "ESRI Shapefile", encoding="UTF-8")
     write_table(key_table(tables, job.language), job.path("shapefile_key", suffix="csv"))
     if long_texts:
         write_csv(job.path("shapefile_long_text", suffix="csv"), ["layer", "fid", "column", "text"], long_texts)
@@ -74,8 +75,8 @@ def _scratch(job: Job) -> Iterator[Path]:
             shutil.copyfile(path, job.folder / path.name)
 
 
-def _for_shapefile(table: Table, long_texts: list[tuple[str, int, str, str]]) -> Table:
-    """With short names, and 0 and 1 for booleans, which many programs misread. Text that is cut is kept whole too."""
+def _for_shapefile(table: Table) -> Table:
+    """With short names, and 0 and 1 for booleans, which many programs misread."""
     names = dict(zip(table.names, short_names(table.names), strict=True))
     columns = tuple(
         replace(column, name=names[column.name], kind="INTEGER" if column.kind == "BOOLEAN" else column.kind)
@@ -84,11 +85,6 @@ def _for_shapefile(table: Table, long_texts: list[tuple[str, int, str, str]]) ->
 
     def read(part: slice) -> Rows:
         rows = table.read(part)
-        for name in (column.name for column in table.layer.columns if column.kind == "TEXT"):
-            for at, text in enumerate(rows[name]):
-                if text and len(text.encode()) > LONGEST_SHAPEFILE_TEXT_BYTES:
-                    long_texts.append((table.layer.name, part.start + at, name, text))
-                    rows[name][at] = cut(text, LONGEST_SHAPEFILE_TEXT_BYTES - 3) + "..."
         return {short: rows[name] for name, short in names.items()} | {"geometry": rows["geometry"]}
 
     return Table(replace(table.layer, columns=columns), table.count, read)
@@ -96,28 +92,25 @@ def _for_shapefile(table: Table, long_texts: list[tuple[str, int, str, str]]) ->
 
 def _write(job: Job, table: Table, path: Path, driver: str, **options: Any) -> None:
     layer = table.layer
-    types = {column.name: _TYPES[column.kind] for column in layer.columns}
-    schema = pyarrow.schema(types | ({"geom": "binary"} if layer.geometry else {}))
-    failures: list[BaseException] = []
-
-    def batches() -> Iterator[Any]:
-        try:
-            for rows in table.batches():
-                arrays = [
-                    pyarrow.array(rows[name], "string" if kind == "date32" else kind) for name, kind in types.items()
-                ]
-                if layer.geometry:
-                    arrays.append(pyarrow.array(shapely.to_wkb(job.projection.shapes(rows["geometry"])), "binary"))
-                yield pyarrow.record_batch(arrays, schema.names).cast(schema)
-        except (Exception, KeyboardInterrupt) as error:  # GDAL would report it as an error of its own
-            failures.append(error)
-
+    stream = Stream(table, job.projection)
     if layer.geometry:
-        options |= {"geometry_name": "geom", "geometry_type": layer.geometry, "crs": job.projection.crs.to_wkt()}
+        options |= {"geometry_name": GEOMETRY, "geometry_type": layer.geometry, "crs": job.projection.crs.to_wkt()}
     try:
-        stream = pyarrow.RecordBatchReader.from_batches(schema, batches())
-        pyogrio.write_arrow(stream, path, layer=layer.name, driver=driver, **options)
+        with stream.reading(_narrow(stream.first) if path.suffix == ".shp" else None) as reader:
+            pyogrio.write_arrow(reader, path, layer=layer.name, driver=driver, **options)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise FieldmapError(f"{path.name} cannot be written: {error}. Check the disk's free space.") from error
-    if failures:
-        raise failures[0]
+
+
+def _narrow(first: Any) -> Any:
+    """A schema whose texts and integers are as wide as the first batch's. GDAL widens a column when it must.
+
+    Its own way to narrow them, afterwards, takes longer than all the rest of the writing.
+    """
+    fields = []
+    for field, values in zip(first.schema, first.columns, strict=True):
+        if field.type in ("string", "int64"):
+            width = compute.max(compute.binary_length(values.cast("string"))).as_py()
+            field = field.with_metadata({"GDAL:OGR:width": str(width or 1)})
+        fields.append(field)
+    return pyarrow.schema(fields)

@@ -4,17 +4,17 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import jinja2
 import numpy as np
 import shapely
 
 from fieldmap import crops
 from fieldmap.core import leaflet, themes
 from fieldmap.core.arrays import Array
+from fieldmap.core.documents import render
 from fieldmap.core.figures import Row, shown_unit
 from fieldmap.core.layers import Layer, Theme
 from fieldmap.export import wording
-from fieldmap.export.cells import frame_of, is_grid, load_cells
+from fieldmap.export.cells import frame_of, is_grid, legend_places, load_cells
 from fieldmap.export.job import Job
 from fieldmap.export.selection import SUMMARY, Selection
 from fieldmap.export.table import Table
@@ -50,11 +50,11 @@ def write_html(job: Job, selection: Selection) -> None:
             }
         )
     texts = {name: job.say(text) for name, text in (wording.MARKS | {"interpolated": wording.INTERPOLATED}).items()}
-    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    page = environment.get_template("map.html").stream(
-        job=job,
-        say=job.say,
+    page = render(
+        str(__package__),
+        "map.html",
+        job.language,
+        title=job.title,
         leaflet=leaflet,
         flights=list(dict.fromkeys(row["flight"] for row in reversed(summaries))),
         seasons=list(wording.season_facts(job, one_per_season(selection.summaries))),
@@ -63,8 +63,7 @@ def write_html(job: Job, selection: Selection) -> None:
         hatched=themes.INTERPOLATED_LABEL,
         intervals=wording.INTERVALS,
     )
-    with job.path("map", suffix="html").open("w", encoding="utf-8") as file:
-        file.writelines(page)
+    job.path("map", suffix="html").write_text(page, "utf-8")
 
 
 def _view(job: Job, layer: Layer, theme: Theme) -> dict[str, Any]:
@@ -108,7 +107,7 @@ def _shapes(job: Job, table: Table, frame: Frame) -> dict[str, Any]:
             shapes += map(_rings, geometries)
         for name in wanted.intersection(rows):
             values.setdefault(name, []).extend(rows[name])
-    classes = {t.column: themes.classify(t, values[t.column]) % (len(t.colours) + 1) for t in layer.themes}
+    classes = {theme.column: legend_places(theme, values[theme.column]) for theme in layer.themes}
     return {"points" if layer.geometry == "Point" else "shapes": shapes} | _columns(job, layer.themes, classes, values)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from fieldmap.core.language import Language, translate
 from fieldmap.core.layers import Column, Layer
-from fieldmap.export.table import Table
+from fieldmap.export.table import Table, cut
 
 KEY = Layer(
     "columns",
@@ -61,8 +61,3 @@ def _shorten(name: str) -> str:
     without_vowels = re.sub(r"(?<=[a-z])[aeiou](?=[a-z])", "", stem)
     options = (stem, stem.replace("_", ""), cut(without_vowels.replace("_", ""), room))
     return next(option for option in options if len(option.encode()) <= room) + _ENDS[end]
-
-
-def cut(text: str, size_bytes: int) -> str:
-    """The text in that many bytes of UTF-8, with no character cut in two."""
-    return text.encode()[:size_bytes].decode(errors="ignore")

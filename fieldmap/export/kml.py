@@ -1,26 +1,26 @@
 """KML and KMZ for Google Earth and phone map apps, coloured by each layer's first theme."""
 
+import functools
 import html
 import io
 import itertools
-import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import shapely
-
 from fieldmap.core import themes
+from fieldmap.core.documents import kml_colour, kml_shapes, xml_text
 from fieldmap.core.figures import Row, format_figure
-from fieldmap.core.layers import Layer
+from fieldmap.core.layers import Column, Layer
+from fieldmap.export.cells import legend_places
 from fieldmap.export.job import Job
 from fieldmap.export.table import Table
 from fieldmap.export.wording import marks
 
 _TYPES = {"REAL": "double", "INTEGER": "int", "BOOLEAN": "bool", "TEXT": "string", "DATE": "string"}
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # The default balloon would read names and values as HTML. The description is escaped for that.
 _BALLOON = "<BalloonStyle><text>$[description]</text></BalloonStyle>"
+_text = functools.lru_cache(4096)(xml_text)  # most texts repeat from row to row
 
 
 def write_kml(job: Job, tables: Sequence[Table]) -> None:
@@ -75,7 +75,7 @@ def _styles(layer: Layer) -> Iterator[str]:
         return
     for place, (colour, _) in enumerate(themes.legend(layer.themes[0])):
         for name, alpha in (("class", "ff" if layer.geometry == "Point" else "e6"), ("pale", "99")):
-            tint = f"<color>{alpha}{colour[5:7]}{colour[3:5]}{colour[1:3]}</color>"
+            tint = f"<color>{alpha}{kml_colour(colour)}</color>"
             yield (
                 f'<Style id="{name}{place}"><IconStyle>{tint}<scale>0.6</scale></IconStyle>'
                 "<LabelStyle><scale>0</scale></LabelStyle>"
@@ -86,27 +86,29 @@ def _styles(layer: Layer) -> Iterator[str]:
 def _placemarks(job: Job, table: Table) -> Iterator[tuple[str | None, str, str, str]]:
     """Each row's flight, and its placemark in three parts."""
     layer = table.layer
-    openings = {name: f'<SimpleData name="{_text(name)}">' for name in table.names}
     for rows in table.batches():
-        styles = ["plain"] * len(rows["geometry"])
+        shapes = kml_shapes(rows.pop("geometry"))
+        styles = ["plain"] * len(shapes)
         for theme in layer.themes[:1]:
-            places = themes.classify(theme, rows[theme.column]) % (len(theme.colours) + 1)
+            places = legend_places(theme, rows[theme.column])
             measured = rows.get("measured", itertools.repeat(True))
-            styles = [f"{'class' if seen else 'pale'}{place}" for place, seen in zip(places, measured, strict=False)]
-        shapes = _shapes(rows.pop("geometry"), layer)
-        for values, style, shape in zip(zip(*rows.values(), strict=True), styles, shapes, strict=True):
-            row = {name: value for name, value in zip(rows, values, strict=True) if value is not None}
-            data = "".join(f"{openings[name]}{_value(value)}</SimpleData>" for name, value in row.items())
-            name = row.get("photo") or row.get("field") or ""
-            heading = (
-                f"<name>{_text(name)}</name><description>{_text(_balloon(job, layer, row))}</description>"
-                f"<styleUrl>#{style}</styleUrl>"
-            )
-            yield (None if layer.name == "fields" else row.get("flight")), heading, data, shape
+            styles = [f"{'class' if seen else 'pale'}{at}" for at, seen in zip(places.tolist(), measured, strict=False)]
+        data = map("".join, zip(*(_data(column, rows[column.name]) for column in layer.columns), strict=True))
+        for values, style, own, shape in zip(zip(*rows.values(), strict=True), styles, data, shapes, strict=True):
+            row = dict(zip(rows, values, strict=True))
+            name, balloon = _text(row.get("photo") or row.get("field") or ""), _balloon(job, layer, row)
+            heading = f"<name>{name}</name><description>{balloon}</description><styleUrl>#{style}</styleUrl>"
+            yield (None if layer.name == "fields" else row.get("flight")), heading, own, shape
+
+
+def _data(column: Column, values: list[Any]) -> list[str]:
+    opening = f'<SimpleData name="{_text(column.name)}">'
+    shown: Any = {"TEXT": _text, "DATE": _text, "BOOLEAN": int}.get(column.kind, str)
+    return ["" if value is None else f"{opening}{shown(value)}</SimpleData>" for value in values]
 
 
 def _balloon(job: Job, layer: Layer, row: Row) -> str:
-    if layer.themes and "measured" in row:
+    if layer.themes and row.get("measured") is not None:
         theme = layer.themes[0]
         figure = row.get(theme.column) if theme.categories else None
         figure = job.say(figure) if figure else format_figure(row, theme.column, theme.unit, job.language, job.units)
@@ -115,30 +117,11 @@ def _balloon(job: Job, layer: Layer, row: Row) -> str:
         lines = [
             f"{name}: {round(value, 3) if isinstance(value, float) else value}"
             for name, value in row.items()
-            if name != "budget"
+            if value is not None and name != "budget"
         ]
-    return "<br/>".join(html.escape(line).replace("$", "&#36;") for line in lines)
+    return "&lt;br/&gt;".join(map(_balloon_line, lines))
 
 
-def _shapes(geometries: Any, layer: Layer) -> list[str]:
-    shapes = [""] * len(geometries)
-    parts, owners = shapely.get_parts(shapely.orient_polygons(geometries), return_index=True)
-    point = layer.geometry == "Point"
-    rings, polygons = (parts, range(len(parts))) if point else shapely.get_rings(parts, return_index=True)
-    corners = iter([f"{lon:.9f},{lat:.9f}" for lon, lat in shapely.get_coordinates(rings).tolist()])
-    lines = (" ".join(itertools.islice(corners, count)) for count in shapely.get_num_coordinates(rings))
-    for part, group in itertools.groupby(zip(polygons, lines, strict=True), lambda pair: pair[0]):
-        outer, *holes = (f"<coordinates>{line}</coordinates>" for _, line in group)
-        inner = "".join(f"<innerBoundaryIs><LinearRing>{hole}</LinearRing></innerBoundaryIs>" for hole in holes)
-        polygon = f"<Polygon><outerBoundaryIs><LinearRing>{outer}</LinearRing></outerBoundaryIs>{inner}</Polygon>"
-        shapes[owners[part]] += f"<Point>{outer}</Point>" if point else polygon
-    several = shapely.get_num_geometries(geometries) > 1
-    return [f"<MultiGeometry>{s}</MultiGeometry>" if many else s for s, many in zip(shapes, several, strict=True)]
-
-
-def _value(value: object) -> object:
-    return _text(value) if isinstance(value, str) else int(value) if isinstance(value, bool) else value
-
-
-def _text(text: str) -> str:
-    return html.escape(_NOT_IN_XML.sub("\ufffd", text))
+@functools.lru_cache(4096)
+def _balloon_line(line: str) -> str:
+    return xml_text(html.escape(line).replace("$", "&#36;"))

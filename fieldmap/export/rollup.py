@@ -57,22 +57,22 @@ def roll_up(
     language: Language = "en",
     progress: Progress = silent,
 ) -> Rollup:
-    """`stores` are farms' stores or their GeoPackage exports, or folders that hold them."""
+    """`stores` are farms' stores or their GeoPackage exports, or folders that hold them. `season` is a year."""
     farms, rows = _name_farms(stores), []
     for done, (path, farm) in enumerate(farms.items(), 1):
-        own = [row | {"farm": farm} for row in _read(path) if season in (None, row["season"])]
+        own = [row | {"farm": farm} for row in _read(path) if str(row["season"]).startswith(str(season or ""))]
         rows += one_per_season(own)
         progress("Reading farms", done, len(farms))
     if not rows:
         which = f" of {season}" if season else ""
         raise FieldmapError(f"The farms have no results{which}. Check the files and the season.")
     fields = _once_each(rows)
-    groups: dict[tuple[int, str], list[Row]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in fields:
         groups[row["season"], row["crop"]].append(row)
     sums: list[Row] = [
-        {"season": year, "crop": crop} | totals(own, crops.summary_of(crop))
-        for (year, crop), own in sorted(groups.items())
+        {"season": name, "crop": crop} | totals(own, crops.summary_of(crop))
+        for (name, crop), own in sorted(groups.items())
     ]
     layers = _layers([crop for crop in crops.NAMES if any(crop == key[1] for key in groups)])
     tables = [Table.of(layer, records) for layer, records in zip(layers, (fields, sums), strict=True)]

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ import shapely
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.layers import RESULT_KEY, Column, Layer, Rows
-from fieldmap.core.values import name_key, shorten
+from fieldmap.core.names import match_names
 from fieldmap.export.table import Table
 from fieldmap.store import schema
 from fieldmap.store.descriptions import declaration
@@ -27,7 +27,7 @@ PROVENANCE = Layer(FLIGHTS.name, FLIGHTS.description, None, (*RESULT_KEY, *(_REC
 
 
 class Selection:
-    """No names means all. Names are matched exactly, or else in any case."""
+    """No names means all."""
 
     def __init__(
         self, store: Store, flights: Sequence[str] = (), fields: Sequence[str] = (), layers: Sequence[str] = ()
@@ -37,16 +37,17 @@ class Selection:
         self.fields = {row["field_id"]: row for row in store.records(FIELDS.name)}
         results = sorted(store.result_layers(), key=lambda name: name != SUMMARY)
         known_layers = [*results, FIELDS.name, LEFT_OUT.name, PHOTOS.name, PROVENANCE.name]
-        wanted = self._match("layer", layers, known_layers) or known_layers
-        self.layers = [self.layer(name) for name in dict.fromkeys(wanted)]
+        wanted = match_names(layers, known_layers, "layer", store.path) or known_layers
+        self.layers = [self.layer(name) for name in wanted]
         self.results = [layer for layer in self.layers if layer.name in results and layer.name != SUMMARY]
         """The chosen layers that map what lies within a field."""
 
         self._where: dict[str, list[Any]] = {}
         if flights:
-            self._where["flight"] = self._match("flight", flights, self.flights)
+            self._where["flight"] = match_names(flights, self.flights, "flight", store.path)
         if fields:
-            names = self._match("field", fields, [row["field"] for row in self.fields.values() if row["field"]])
+            named = (row["field"] for row in self.fields.values() if row["field"])
+            names = match_names(fields, named, "field", store.path)
             self._where["field_id"] = [key for key, row in self.fields.items() if row["field"] in names]
         self.summaries = store.records(SUMMARY, **self._where) if store.has(SUMMARY) else []
         """A row for each chosen flight and field."""
@@ -76,7 +77,7 @@ class Selection:
 
     def part(self, layer: Layer, summary: Mapping[str, Any]) -> Table:
         """A result layer's rows for one flight and field."""
-        return self._stored(layer, self._fids(layer, flight=summary["flight"], field_id=summary["field_id"]))
+        return self._stored(layer, self._fids(layer, **key_of(summary)))
 
     def made_by(self, summary: Mapping[str, Any]) -> dict[str, Any]:
         """The version, model and settings behind one flight's results for one field."""
@@ -127,13 +128,10 @@ class Selection:
 
         return Table(layer, len(fids), read)
 
-    def _match(self, what: str, given: Sequence[str], known: Collection[str]) -> list[str]:
-        folded = {name_key(name): name for name in known}
-        for name in given:
-            if name not in known and name_key(name) not in folded:
-                listed = ", ".join(f"'{shorten(name)}'" for name in list(known)[:20]) or "none"
-                raise FieldmapError(f"{self.store.path} has no {what} '{shorten(name)}'. Choose from: {listed}.")
-        return [name if name in known else folded[name_key(name)] for name in given]
+
+def key_of(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """What picks a result layer's rows for one flight and field."""
+    return {"flight": summary["flight"], "field_id": summary["field_id"]}
 
 
 def _kind(declared: str) -> Any:

@@ -1,18 +1,18 @@
 """CSV and XLSX. A row's place is a point inside its shape."""
 
-import datetime
-import tempfile
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import rustpy_xlsxwriter
 import shapely
-import xlsxwriter
 
 from fieldmap.core.files import write_csv
 from fieldmap.core.layers import Column, Rows
+from fieldmap.export.arrow import Stream
 from fieldmap.export.job import Job
 from fieldmap.export.key import key_table
 from fieldmap.export.table import Table
@@ -20,6 +20,8 @@ from fieldmap.store.fields import unused_name
 
 SHEET_ROWS = 1_048_575
 """Excel's limit, less the header."""
+LONGEST_CELL = 32_767
+"""Excel's limit is in characters, of which there are no more than bytes."""
 LONLAT = (
     Column("longitude", "REAL", "Longitude of a point inside the shape, in WGS 84", "°"),
     Column("latitude", "REAL", "Latitude of a point inside the shape, in WGS 84", "°"),
@@ -29,12 +31,11 @@ PROJECTED = (
     Column("y", "REAL", "Northing or latitude of that point in the chosen CRS"),
     Column("crs", "TEXT", "The chosen CRS"),
 )
-_STYLES: dict[str, dict[str, Any]] = {
-    "header": {"bold": True, "bottom": 1},
-    "REAL": {"num_format": "0.0##"},
-    "DATE": {"num_format": "yyyy-mm-dd"},
-    "TEXT": {"num_format": "@"},  # so that editing a cell does not turn it into a formula
-    "°": {"num_format": "0.0######"},
+_NUMBER_FORMATS = {
+    "REAL": "0.0##",
+    "DATE": "yyyy-mm-dd",
+    "TEXT": "@",  # so that editing a cell does not turn it into a formula
+    "°": "0.0######",
 }
 
 
@@ -49,42 +50,33 @@ def write_table(table: Table, path: Path) -> None:
 
 
 def write_xlsx(job: Job, tables: Sequence[Table]) -> None:
-    with tempfile.TemporaryDirectory(dir=job.folder, ignore_cleanup_errors=True) as scratch:
-        book = xlsxwriter.Workbook(job.path("tables", suffix="xlsx"), {"constant_memory": True, "tmpdir": scratch})
-        styles = {name: book.add_format(style) for name, style in _STYLES.items()}
+    readers = []
+    widths: dict[str, Any] = {}
+    formats: dict[str, Any] = {}
+    with contextlib.ExitStack() as stack:
         for table in _sheets(job, tables):
+            columns = table.layer.columns
             for number, start in enumerate(range(0, table.count, SHEET_ROWS), 1):
-                sheet = book.add_worksheet(table.layer.name[:26] + (f" ({number})" if start else ""))
-                _fill(sheet, table.part(start, start + SHEET_ROWS), styles)
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None  # the OSError behind it
-
-
-def _fill(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
-    columns = table.layer.columns
-    writers = {
-        "BOOLEAN": sheet.write_boolean,
-        "TEXT": sheet.write_string,
-        "DATE": lambda row, at, day, style: sheet.write_datetime(row, at, datetime.date.fromisoformat(day), style),
-    }
-    cells = [(writers.get(c.kind, sheet.write_number), styles.get(c.unit, styles.get(c.kind))) for c in columns]
-    for at, column in enumerate(columns):
-        sheet.write_string(0, at, column.name, styles["header"])
-    row, used = 0, set()
-    for rows in table.batches():
-        used |= {name for name in table.names if any(value is not None for value in rows[name])}
-        for values in zip(*(rows[name] for name in table.names), strict=True):
-            row += 1
-            for at, (value, (write, style)) in enumerate(zip(values, cells, strict=True)):
-                if value is not None:
-                    write(row, at, value, style)
-    for at, column in enumerate(columns):
-        width = max(len(column.name) + 4, 24 if column.kind == "TEXT" else 12)
-        sheet.set_column(at, at, width, None, {"hidden": column.name not in used})  # such as other crops' figures
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, row, len(columns) - 1)
+                name = table.layer.name[:26] + (f" ({number})" if start else "")
+                stream = Stream(table.part(start, start + SHEET_ROWS).cut_texts(LONGEST_CELL), job.projection)
+                readers.append((name, stack.enter_context(stream.reading())))
+                # A width of 0 hides a column that is known to be empty, such as one of another crop's figures.
+                shown = [values.null_count < table.count for values in stream.first.columns]
+                widths[name] = [
+                    max(len(column.name) + 4, 24 if column.kind == "TEXT" else 12) * float(is_shown)
+                    for column, is_shown in zip(columns, shown, strict=True)
+                ]
+                codes = (_NUMBER_FORMATS.get(c.unit, _NUMBER_FORMATS.get(c.kind, "General")) for c in columns)
+                formats[name] = [rustpy_xlsxwriter.Format().set_num_format(code) for code in codes]
+        rustpy_xlsxwriter.write_worksheets(
+            readers,
+            job.path("tables", suffix="xlsx"),
+            freeze_panes={"general": {"row": 1}},
+            autofilter={"general": True},
+            bold_headers=True,
+            column_widths=widths,
+            column_formats=formats,
+        )
 
 
 def _sheets(job: Job, tables: Sequence[Table]) -> list[Table]:

@@ -1,8 +1,7 @@
 """A layer's rows on their way out, a batch at a time, so that memory does not grow with the layer."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from fieldmap.core.figures import Row
 from fieldmap.core.layers import Layer, Rows
 
 BATCH = 20_000
-"""Under SQLite's limit of 32,766 values in a query."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,26 @@ class Table:
             rows = self.read(slice(start, start + BATCH))
             yield rows | {name: [None if value is None else bool(value) for value in rows[name]] for name in flags}
 
-    def records(self) -> Iterator[dict[str, Any]]:
-        for rows in self.batches():
-            yield from (dict(zip(rows, values, strict=True)) for values in zip(*rows.values(), strict=True))
+    def cut_texts(self, most_bytes: int, whole: list[tuple[str, int, str, str]] | None = None) -> "Table":
+        """With longer texts cut to that size. Each goes into `whole`, after its layer, row number and column."""
+
+        def read(part: slice) -> Rows:
+            rows = self.read(part)
+            for name in (column.name for column in self.layer.columns if column.kind == "TEXT"):
+                for at, text in enumerate(rows[name]):
+                    if text and len(text.encode()) > most_bytes:
+                        rows[name][at] = cut(text, most_bytes - 3) + "..."
+                        if whole is not None:
+                            whole.append((self.layer.name, part.start + at, name, text))
+            return rows
+
+        return replace(self, read=read)
 
     def part(self, start: int, stop: int) -> "Table":
         kept = range(self.count)[start:stop]
         return Table(self.layer, len(kept), lambda part: self.read(slice(kept[part].start, kept[part].stop)))
+
+
+def cut(text: str, size_bytes: int) -> str:
+    """The text in that many bytes of UTF-8, with no character cut in two."""
+    return text.encode()[:size_bytes].decode(errors="ignore")

@@ -82,16 +82,16 @@ def field_facts(job: Job, row: Row) -> dict[str, Any]:
         "figures": figures(job, row, columns),
         "sure": headline(job, row, row["crop"]),
         "limits": list(limits(job, row, columns)),
-        "marks": marks(
-            {"unverified": row["unverified"]} if row["note"] else row, job.language
-        ),  # the note says the rest
+        # A note says the rest itself.
+        "marks": marks({"unverified": row["unverified"]} if row["note"] else row, job.language),
         "note": translate_message(row["note"] or "", job.language),
     }
 
 
 def season_facts(job: Job, rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
-    """The totals of each crop and year, the latest first. `rows` has one result for each field and season."""
-    for season, crop in sorted({(row["season"], row["crop"]) for row in rows}, key=lambda key: (-key[0], key[1])):
+    """The totals of each crop and season, the latest first. `rows` has one result for each field and season."""
+    by_crop = sorted({(row["crop"], row["season"]) for row in rows})
+    for crop, season in sorted(by_crop, key=lambda key: key[1], reverse=True):
         own = [row for row in rows if (row["season"], row["crop"]) == (season, crop)]
         columns = crops.summary_of(crop)
         total = totals(own, columns)
@@ -106,6 +106,7 @@ def season_facts(job: Job, rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
             ),
             "figures": figures(job, total, columns),
             "sure": headline(job, total, crop),
+            "limits": [],
             "marks": marks(total, job.language),
             "note": job.say(OVERLAPPING, fields=", ".join(total["overlapping"])) if total["overlapping"] else "",
         }

@@ -89,7 +89,7 @@ def add_flight(store, flight, date, crop, fields, cell_m=2.0, **summary):
     for stored in put_fields(store, fields):
         boundary, grid = stored.field.boundary, Grid(stored.frame.project(stored.field.boundary), cell_m)
         key = {"flight": flight, "field": stored.field.name, "field_id": stored.id}
-        season = {"crop": crop, "season": int(date[:4]), "geometry": boundary}
+        season = {"crop": crop, "season": date[:4], "geometry": boundary}
         settings = json.dumps({"grains_per_ear": 35.0, "weather": {"file": PRIVATE}})
         made = {"cell_m": cell_m, "settings": settings, "model": "default 0123"}
         store.add("flight_fields", flight=flight, field_id=stored.id, **season, **made)

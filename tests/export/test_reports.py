@@ -6,10 +6,11 @@ import shutil
 
 import numpy as np
 import pypdf
+import pypdfium2
 import pytest
 import shapely
 from affine import Affine
-from PIL import Image
+from PIL import Image, ImageColor
 
 from fieldmap import crops
 from fieldmap.core import themes
@@ -58,9 +59,10 @@ def test_the_report_has_a_page_for_each_field(farm, tmp_path, language, units, p
 def test_the_map_has_each_cells_colour_in_its_place(farm, tmp_path):
     export(farm, "pdf", tmp_path, fields=[FORMULA])  # nothing of an earlier report may show in the next
     (path,) = export(farm, "pdf", tmp_path, fields=[PATH])
-    image = max((found.image for found in pypdf.PdfReader(path).pages[1].images), key=lambda image: image.width)
-    pixels = np.array(image.convert("RGB"))
-    rows, columns = np.nonzero((pixels < 250).any(axis=2))
+    pixels = np.array(pypdfium2.PdfDocument(path.read_bytes())[1].render(3).to_pil().convert("RGB"))
+    pixels = pixels[: len(pixels) * 45 // 100, : pixels.shape[1] * 7 // 10]  # the map, without its legend
+    colours = [ImageColor.getrgb(colour) for colour in YIELD.colours]
+    rows, columns = np.nonzero((pixels[:, :, None] == colours).all(axis=3).any(axis=2))
     west, south, east, north = stored(farm, "fields", field=PATH)[0]["geometry"].bounds
     cells = [row for row in stored(farm, "yield_map", field=PATH) if row["measured"]]
     cells = [row for row in cells if row["geometry"].area > 0.9 * max(other["geometry"].area for other in cells)]
@@ -89,9 +91,9 @@ def test_samples_come_from_the_photo_only_while_it_is_the_same_photo(farm, tmp_p
     with reading(shutil.copy(farm, tmp_path / "farm.gpkg")) as store:
         store.update("observations", {"source": json.dumps({"path": str(photo), "digest": digest_of(photo)})})
         selection = Selection(store)
-        (sharp,) = samples.choose_samples(selection, selection.summaries[0])
+        (sharp,) = samples.choose_samples(store, selection.summaries[0])
         photo.write_bytes(b"another flight")
-        (kept,) = samples.choose_samples(selection, selection.summaries[0])
+        (kept,) = samples.choose_samples(store, selection.summaries[0])
     assert sharp.image.getpixel((0, 0)) == (255, 0, 0)
     assert kept.image.getpixel((0, 0)) == pytest.approx((128, 128, 0), abs=3)
     assert selection.summaries[0]["geometry"].contains(kept.centre)

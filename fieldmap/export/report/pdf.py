@@ -24,9 +24,9 @@ from fieldmap.export import wording
 from fieldmap.export.cells import frame_of, is_grid, load_cells
 from fieldmap.export.job import Job
 from fieldmap.export.report.basis import basis
-from fieldmap.export.report.picture import Picture, save_image
+from fieldmap.export.report.picture import Picture
 from fieldmap.export.report.samples import choose_samples
-from fieldmap.export.selection import Selection
+from fieldmap.export.selection import Selection, key_of
 from fieldmap.imagery.frame import Frame
 from fieldmap.store.totals import one_per_season
 
@@ -39,7 +39,7 @@ TEXTS = {
     "samples": "Sample photos",
     "basis": "Assumptions and method",
 }
-FARM_MAP_PX, FIELD_MAP_PX = 800, 900
+FARM_MAP_HEIGHT, FIELD_MAP_HEIGHT = 800, 900
 MOST_NUMBERED = 80
 """More fields' numbers than this would hide the farm's map."""
 
@@ -93,7 +93,7 @@ def _farm_map(job: Job, rows: Sequence[Row], theme: Theme, path: Path) -> dict[s
     if not there.any():
         return None
     areas = Frame.around(shapely.get_coordinates(lonlat)).project(lonlat)
-    picture = Picture(areas, FARM_MAP_PX)
+    picture = Picture(areas, FARM_MAP_HEIGHT)
     picture.paint_shapes(areas, theme, [row[theme.column] for row in rows])
     picture.outline(areas)
     numbered = there.all() and len(rows) <= MOST_NUMBERED
@@ -106,14 +106,14 @@ def _field(job: Job, selection: Selection, summary: Row, path: Path) -> dict[str
     page.update(basis=basis(job, selection, summary), map=None, samples=[])
     if summary["geometry"] is None:  # all of the field is left out
         return page
-    samples = choose_samples(selection, summary)
+    samples = choose_samples(selection.store, summary)
     for at, sample in enumerate(samples):
-        photo = save_image(sample.image, path.with_suffix(f".{at}.svg"), "jpeg")
+        sample.image.save(photo := path.with_suffix(f".{at}.jpg"), quality=80)
         width = job.say("{width} m across", width=f"{sample.width_m:.2g}")
-        page["samples"].append({"image": photo, "caption": width})
+        page["samples"].append({"image": photo.name, "caption": width})
     frame = frame_of(selection, summary)
     area = frame.project(summary["geometry"])
-    picture = Picture(area, FIELD_MAP_PX)
+    picture = Picture(area, FIELD_MAP_HEIGHT)
     legend = _paint(job, selection, summary, picture, area)
     picture.outline(area)
     centres = shapely.get_coordinates([frame.project(sample.centre) for sample in samples])
@@ -134,8 +134,8 @@ def _paint(job: Job, selection: Selection, summary: Row, picture: Picture, area:
         picture.paint_cells(cells, theme, area)
         hatched = not cells.values["measured"].all()
     else:
-        for rows in table.batches():
-            picture.paint_shapes(frame_of(selection, summary).project(rows["geometry"]), theme, rows[theme.column])
+        rows = selection.store.rows(table.layer.name, ["geometry", theme.column], **key_of(summary))
+        picture.paint_shapes(frame_of(selection, summary).project(rows["geometry"]), theme, rows[theme.column])
     return _legend(job, theme, hatched) | {"caption": job.say(table.layer.description)}
 
 

@@ -62,9 +62,8 @@
 }
 
 #let figures(entry) = {
-  let limits = entry.at("limits", default: ())
   let verdict(name) = {
-    let limit = limits.find(limit => limit.name == name)
+    let limit = entry.limits.find(limit => limit.name == name)
     if limit != none { text(fill: (within: green, over: red).at(limit.verdict, default: amber), limit.text) }
   }
   table(

@@ -12,11 +12,14 @@ from PIL import Image
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.figures import Row
-from fieldmap.export.selection import Selection
+from fieldmap.core.parallel import in_order
+from fieldmap.fields.shapes import in_frame
 from fieldmap.imagery.decode import digest_of
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.patch import Needs
 from fieldmap.imagery.sources import restore
+from fieldmap.store.flights import stored_flight
+from fieldmap.store.store import Store
 from fieldmap.store.tables import OBSERVATIONS
 
 COUNT = 4
@@ -31,29 +34,28 @@ class Sample:
     width_m: float
 
 
-def choose_samples(selection: Selection, summary: Row) -> list[Sample]:
+def choose_samples(store: Store, summary: Row) -> list[Sample]:
     """Evenly spaced among the flight's larger shares of the field, whatever they show."""
-    store, flight, area = selection.store, selection.flights[summary["flight"]], summary["geometry"]
-    frame = Frame(flight["origin_lon"], flight["origin_lat"])
-    seen = store.rows(
-        OBSERVATIONS.name, ["fid", "geometry"], area.bounds, flight=flight["flight"], crop=summary["crop"]
-    )
+    flight, area = summary["flight"], summary["geometry"]
+    frame = stored_flight(store, flight).frame
+    seen = store.rows(OBSERVATIONS.name, ["fid", "geometry"], area.bounds, flight=flight, crop=summary["crop"])
     if not seen["fid"]:
         return []
-    shares = shapely.intersection(*(shapely.make_valid(frame.project(shape)) for shape in (seen["geometry"], area)))
+    shares = shapely.intersection(in_frame(seen["geometry"], frame), in_frame(area, frame))
     areas_m2 = shapely.area(shares)
     large = np.flatnonzero(areas_m2 > max(0.01, np.quantile(areas_m2, 0.9) / 3))
-    samples = []
-    for part in np.array_split(large, min(COUNT, len(large))) if len(large) else ():
-        at = part[len(part) // 2]
-        (row,) = store.records(OBSERVATIONS.name, ["geometry", "source", "thumbnail", "gsd_mm"], fid=seen["fid"][at])
-        share = max(shapely.get_parts(shares[at]), key=lambda polygon: polygon.area)
-        radius = shapely.maximum_inscribed_circle(share)
-        centre, half_m = shapely.get_point(radius, 0), radius.length * 0.7
-        sharp = _from_photo(row, centre, min(half_m, row["gsd_mm"] * SIDE_PX / 2000))
-        image, width_m = sharp or _from_thumbnail(row, frame, centre, half_m)
-        samples.append(Sample(image, frame.unproject(centre), width_m))
-    return samples
+    chosen = [part[len(part) // 2] for part in np.array_split(large, COUNT) if len(part)]
+    columns = ["geometry", "source", "thumbnail", "gsd_mm"]
+    rows = store.records(OBSERVATIONS.name, columns, fid=[seen["fid"][at] for at in chosen])
+    return in_order(lambda pair: _cut(*pair, frame), list(zip(rows, shares[chosen], strict=True)))
+
+
+def _cut(row: Row, share: shapely.Geometry, frame: Frame) -> Sample:
+    radius = shapely.maximum_inscribed_circle(max(shapely.get_parts(share), key=lambda polygon: polygon.area))
+    centre, half_m = shapely.get_point(radius, 0), radius.length * 0.7
+    sharp = _from_photo(row, centre, min(half_m, row["gsd_mm"] * SIDE_PX / 2000))
+    image, width_m = sharp or _from_thumbnail(row, frame, centre, half_m)
+    return Sample(image, frame.unproject(centre), width_m)
 
 
 def _from_photo(row: Row, centre: shapely.Point, half_m: float) -> tuple[Image.Image, float] | None:
