@@ -1,6 +1,7 @@
 """Rice stores filled from simulated gaps, with no photos. The replanting tests and benchmark share them."""
 
 import datetime
+import json
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,7 @@ from fieldmap.store.tables import FLIGHT_FIELDS, summary_layer
 
 FARM = Frame(118.5, 32.4)
 ROW_M, HILL_M = 0.3, 0.16
+CARD = json.dumps({"errors": {"coarse_miss_sd": 0.015, "relative_sd": 0.19}})
 FLOWN = datetime.date(2026, 6, 10)
 
 
@@ -103,11 +105,13 @@ def fill_store(path, stands, flight="June", date=FLOWN, seen=None):
             area = stored.frame.project(stand.boundary)
             grid = Grid(area, default_cell_m(area.area))
             store.insert("transplant_quality", _cells(stand, grid, stored.frame, shown), **key)
-            store.add(FLIGHT_FIELDS.name, flight=flight, field_id=stored.id, cell_m=grid.cell_m)
+            store.add(FLIGHT_FIELDS.name, flight=flight, field_id=stored.id, cell_m=grid.cell_m, card=CARD)
             figures = {"area_m2": area.area, "observed_m2": area.area * shown.mean(), "unverified": False}
             figures |= {"row_spacing_m": ROW_M, "hill_spacing_m": HILL_M, "row_bearing_deg": stand.bearing_deg}
             dates = {"date": str(date), "transplanted": stand.transplanted and str(stand.transplanted)}
-            store.add(summary.name, geometry=stand.boundary, crop="rice", season=date.year, **key, **figures, **dates)
+            store.add(
+                summary.name, geometry=stand.boundary, crop="rice", season=str(date.year), **key, **figures, **dates
+            )
     return path
 
 
@@ -120,4 +124,5 @@ def _cells(stand, grid, frame, shown):
     missing, weight = (ndimage.uniform_filter(a.astype(np.float32), reach)[at] for a in (stand.missing & shown, shown))
     positions = np.where(share > 0, (share * grid.areas_m2 / ROW_M / HILL_M).round(), np.nan)
     rows = {"geometry": frame.unproject(grid.cells), "positions": positions, "observed_m2": share * grid.areas_m2}
-    return rows | {"miss_pct": 100 * missing.astype(float) / np.maximum(weight, 1e-3), "measured": share > 0}
+    rows |= {"miss_pct": 100 * missing.astype(float) / np.maximum(weight, 1e-3), "measured": share > 0}
+    return rows | {"miss_pct_low": rows["miss_pct"] / 2, "miss_pct_high": np.minimum(2 * rows["miss_pct"], 100)}

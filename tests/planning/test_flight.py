@@ -1,5 +1,4 @@
 import csv
-import importlib
 import itertools
 import re
 import zipfile
@@ -20,13 +19,15 @@ from fieldmap.fields.field import Field
 from fieldmap.imagery.cameras import CAMERAS, identify
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.view import Attitude, View
+from fieldmap.models.model import write_card
 from fieldmap.planning.flight.card import make_card
 from fieldmap.planning.flight.files import write_plan
 from fieldmap.planning.flight.plan import plan_flight
-from fieldmap.planning.flight.request import NEEDS, Request
+from fieldmap.planning.flight.request import USUAL, Request
 from fieldmap.planning.flight.setup import Setup
 
 FRAME = Frame(116.52, 33.21)
+NEEDS = [need for crop in USUAL for need in Request(crop, "m3e").needs()]
 SQUARE = shapely.affinity.rotate(shapely.box(0, 0, 160, 110), 25)
 AWKWARD = shapely.from_wkt(
     "MULTIPOLYGON (((0 0, 200 0, 200 60, 80 60, 80 160, 0 160, 0 0), (30 20, 60 20, 60 45, 30 45, 30 20)),"
@@ -78,12 +79,12 @@ def assert_safe(planned, ground):
 @pytest.mark.parametrize("camera", CAMERAS.values(), ids=list(CAMERAS))
 def test_every_camera_reaches_every_crops_resolution(camera):
     assert identify(camera.exif_models[0], camera.focal_mm) == camera
-    for need in itertools.chain(*NEEDS.values()):
+    for need in NEEDS:
         setup = Setup.choose(need, camera)
         assert camera.aircraft.clearance_m - 1e-6 <= setup.distance_m < 120
         assert setup.gsd_mm == pytest.approx(need.gsd_mm, rel=0.03) or setup.distance_m < 6.1
         assert max(setup.step_m / setup.along_m, setup.pair_m / setup.across_m) <= 0.65
-        assert need.pattern == "sample" or 1000 * setup.speed_m_s / setup.shutter <= setup.gsd_mm
+        assert need.pattern == "sample" or 1000 * setup.speed_m_s / setup.shutter <= setup.blur_mm
 
 
 def test_heights_by_hand():
@@ -130,7 +131,7 @@ def test_edges_and_holes_are_crossed_at_the_transit_height(options):
 @settings(max_examples=25)
 @given(
     st.lists(st.tuples(st.integers(0, 90), st.integers(0, 90), st.integers(3, 40)), min_size=1, max_size=4),
-    st.sampled_from(list(NEEDS)),
+    st.sampled_from(list(USUAL)),
     st.sampled_from(list(CAMERAS)),
     st.sampled_from([0, 2.5]),
     st.sampled_from([5, 19, 30]),
@@ -148,10 +149,20 @@ def test_a_walked_outline_keeps_the_setback():
     assert_safe(plan(ground, crop="maize"), ground)
 
 
-@pytest.mark.parametrize("crop", NEEDS)
-def test_plans_and_runs_assume_the_same_crop_height(crop):
-    usual_m = importlib.import_module(f"fieldmap.crops.{crop}.crop").USUAL_HEIGHT_M
-    assert {need.surface_m for need in NEEDS[crop]} == {usual_m}
+def test_a_plan_keeps_within_its_models_limits(tmp_path):
+    def setup(most_blur_mm, coarsest_gsd_mm=3, **options):
+        limits = {"most_blur_mm": most_blur_mm, "coarsest_gsd_mm": coarsest_gsd_mm}
+        model = write_card(tmp_path, {"job": "ears", "working_gsd_mm": 1} | limits).folder
+        return plan(SQUARE, camera="p1-35", pattern="cover", model=model, **options).stages[0].setup
+
+    strict, lenient = setup(1), setup(2)
+    assert (strict.speed_m_s, strict.shutter) == (2, 2000)
+    assert lenient.speed_m_s == 4 and 1000 * lenient.speed_m_s / lenient.shutter <= 2
+    assert 1000 * setup(None).speed_m_s / 2000 == pytest.approx(strict.gsd_mm, abs=0.05)
+    assert setup(1, coarsest_gsd_mm=1.1).gsd_mm <= 1.1
+    assert setup(1, coarsest_gsd_mm=5, gsd=4).gsd_mm == pytest.approx(4, rel=0.01)
+    with pytest.raises(FieldmapError, match=r"too coarse to count\. Ask for 2\.9"):
+        setup(1, gsd=3)
 
 
 def test_fields_are_joined_only_when_asked_and_near():
@@ -170,7 +181,7 @@ def test_a_narrow_field_is_named():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"gsd": 4}, "too coarse"),
+        ({"gsd": 9}, "too coarse"),
         ({"camera": "kite"}, "Give one of: p4rtk"),
         ({"crop": "kale"}, "wheat, rice, maize"),
         ({"setback": 80}, "no room"),

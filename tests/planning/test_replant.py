@@ -113,8 +113,8 @@ def test_early_rice_neither_hides_nor_joins_the_late_crop(store):
         ({"crews": 0}, "--crews is 0"),
         ({"crews": 1.5}, "whole number"),
         ({"hours_per_day": float("nan")}, "--hours-per-day is nan"),
-        ({"fields": ("North",)}, "no rice field named 'North'.*West"),
-        ({"flight": "May"}, "no rice flight named 'May'.*June"),
+        ({"fields": ("North",)}, "no rice field 'North'.*West"),
+        ({"flight": "May"}, "no rice flight 'May'.*June"),
         ({"transplanted": day(3)}, "was flown on"),
         ({"start": day(-365)}, "before the flight"),
     ],
@@ -160,11 +160,13 @@ def test_the_files_hold_every_zone_and_keep_names_as_text(store, tmp_path, langu
 
 def test_all_text_has_chinese_with_the_same_placeholders():
     texts = {*replant.STATUSES.values(), *(title for title, _, _ in replant.NUMBERS.values())}
-    texts |= {column.description for layer in (ZONES, DONE) for column in layer.columns[3:]}
+    texts |= {c.description for layer in (ZONES, DONE) for c in layer.columns[3:] if "95%" not in c.description}
     for module in (replant.notes, replant.wayfinding):
         for name, value in vars(module).items():
             values = value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else [value]
-            texts |= {text for text in values if name.isupper() and isinstance(text, str)}
+            texts |= {
+                text for text in values if name.isupper() and name not in ("ENDS", "DASH") and isinstance(text, str)
+            }
     for template in Path(replant.__file__).with_name("templates").iterdir():
         source = template.read_text("utf-8")
         texts |= {

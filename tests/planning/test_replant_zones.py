@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from fieldmap.planning.replant import Settings, directions, make_plan
+from fieldmap.planning.replant.doubt import Doubt
 from fieldmap.planning.replant.need import open_shares
 from fieldmap.planning.replant.paddies import Paddy
 from fieldmap.planning.replant.wayfinding import COMPASS, find_ways
 from fieldmap.planning.replant.zones import best_rectangle
 from fieldmap.store.opening import writing
-from tests.planning.replant_farms import FARM, HILL_M, ROW_M, Stand, fill_store, gaps, spoiled
+from tests.planning.replant_farms import CARD, FARM, HILL_M, ROW_M, Stand, fill_store, gaps, spoiled
 
 POSITION_M2 = ROW_M * HILL_M
 
@@ -27,9 +28,8 @@ def zones_of(tmp_path, stand, seen=None, **settings):
 def paddy(bund=None, points=(), turn_deg=0, bearing_deg=0):
     points = np.reshape(points, (-1, 2)).astype(float)
     turns = np.full(len(points), turn_deg)
-    return Paddy(
-        FARM, bearing_deg, ROW_M, HILL_M, bund, bund, shapely.Polygon(), points, turns, np.ones(len(points)), None
-    )
+    gaps = points, turns, np.ones(len(points))
+    return Paddy(FARM, bearing_deg, ROW_M, HILL_M, bund, bund, shapely.Polygon(), *gaps, None, Doubt(0.01, 0.1))
 
 
 @given(arrays(float, st.tuples(st.integers(1, 5), st.integers(1, 5)), elements=st.integers(-9, 9)))
@@ -178,3 +178,25 @@ def test_amounts_follow_a_checked_sample_but_never_pass_the_positions(tmp_path, 
     plan = make_plan(store)
     assert plan.zones["hills"].sum() == pytest.approx(hills, abs=12)  # a hill at each end of the six rows
     assert any("corrected" in line for line in plan.notes())
+
+
+def test_every_amount_lies_in_its_interval(tmp_path):
+    stand = Stand("A", spoiled(np.random.default_rng(3), (200, 500)) | gaps(np.s_[20:60, 30:150], shape=(200, 500)))
+    zones = zones_of(tmp_path, stand, seen=lambda row, hill: (row < 100) | (hill % 100 < 20))
+    assert {"machine", "planned"} <= set(zones["status"]) and set(zones["measured"]) == {True, False}
+    for name in ("hills", "trays", "open_m2", "hours"):
+        assert (zones[f"{name}_low"] <= zones[name]).all() and (zones[name] <= zones[f"{name}_high"]).all()
+    assert (zones["hills_low"] < zones["hills_high"]).all()
+    assert (zones["hills_high"] <= 1.1 * zones["area_m2"] / POSITION_M2 + 3).all()
+    width = ((zones["hills_high"] - zones["hills_low"]) / zones["hills"]).groupby(zones["measured"]).median()
+    assert width[False] > 1.5 * width[True]
+
+
+def test_checks_narrow_the_zones_intervals():
+    def interval(**budget):
+        survey = {"miss_pct": 8, "floating_pct": None, "budget": json.dumps({"miss_pct": budget})}
+        return Doubt.of(survey, CARD).gaps(400, 1000, 0, 0)
+
+    (low, high), (checked_low, checked_high) = interval(model=2, interpolation=5), interval(review=0.4)
+    assert low < checked_low < 400 < checked_high < high
+    assert checked_high - checked_low == pytest.approx(2 * 1.96 * (20**2 + 4**2 + 10) ** 0.5, rel=0.02)

@@ -33,6 +33,9 @@ def plan(
     battery_minutes: Annotated[float | None, Option(metavar="MIN", help="Flying time to use of a battery.")] = None,
     join: Annotated[bool, Option("--join", help="Fly neighbouring fields, all on one level, in one mission.")] = False,
     m350: Annotated[bool, Option("--m350", help="The P1 is on a Matrice 350, not a 300.")] = False,
+    model: Annotated[
+        str | None, Option(metavar="NAME_OR_PATH", help="Keep within this model's limits of resolution and blur.")
+    ] = None,
     language: Annotated[Literal["en", "zh"], Option(help="The language of the settings card.")] = "en",
 ) -> None:
     """Plan a flight: height, shutter speed, waypoints, photos and batteries."""
@@ -57,6 +60,7 @@ def plan(
         battery_minutes=battery_minutes,
         join=join,
         m350=m350,
+        model=model,
     )
     planned = plan_flight(choose_fields(read_fields(fields), field or []), request)
     written = write_plan(planned, out, language) if out else None

@@ -106,12 +106,13 @@ def _codes(plan: "Plan", given: Sequence[str]) -> list[str]:
 def _print(plan: "Plan", language: "Language") -> None:
     from fieldmap.cli.output import print_table
     from fieldmap.core.language import translate
+    from fieldmap.planning.replant import amount
 
     rows = [
         (
             *(shift.day, shift.crew, ", ".join(shift.zones["field"].unique()), len(shift.zones)),
-            *(shift.zones["hills"].sum(), f"{shift.zones['trays'].sum():.1f}", f"{shift.zones['end_h'].max():.1f}"),
-            *(f"{shift.zones['open_m2'].sum():.0f}", shift.zones["done"].sum()),
+            *(amount(shift.zones, "hills"), amount(shift.zones, "trays"), f"{shift.zones['end_h'].max():.1f}"),
+            *(amount(shift.zones, "open_m2"), shift.zones["done"].sum()),
         )
         for shift in plan.shifts()
     ]

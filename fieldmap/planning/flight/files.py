@@ -6,10 +6,10 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from fieldmap.core.documents import render
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.files import replacing, write_csv
 from fieldmap.core.language import Language
-from fieldmap.planning.documents import render
 from fieldmap.planning.flight import missions
 from fieldmap.planning.flight.card import PATTERNS, make_card
 from fieldmap.planning.flight.missions import Mission

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.core.values import name_key
+from fieldmap.core.names import match_names
 from fieldmap.fields.field import Field
 from fieldmap.imagery.cameras import Camera
 from fieldmap.imagery.frame import Frame
@@ -103,12 +103,8 @@ def plan_flight(fields: Sequence[Field], request: Request) -> Plan:
 
 def choose_fields(fields: Sequence[Field], names: Sequence[str]) -> list[Field]:
     """The fields with those names, in any case. With no names, all of them."""
-    by_name = {name_key(field.name): field for field in fields}
-    for name in names:
-        if name_key(name) not in by_name:
-            known = ", ".join(field.name for field in fields[:20])
-            raise FieldmapError(f"There is no field named '{name}'. Give one from the boundary file: {known}.")
-    return [by_name[key] for key in dict.fromkeys(name_key(name) for name in names)] or list(fields)
+    by_name = {field.name: field for field in fields}
+    return [by_name[name] for name in match_names(names, by_name, "field", "The boundary file")] or list(fields)
 
 
 def _check_size(fields: Sequence[Field], setups: Sequence[Setup]) -> None:

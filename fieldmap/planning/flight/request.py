@@ -1,11 +1,13 @@
 """What a pilot asks for, and what each crop needs of a flight."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.crops import crop_name
+from fieldmap.crops import get_crop
 from fieldmap.imagery.cameras import CAMERAS, M350_DRONE, Camera
+from fieldmap.models.model import find_model
 
 Pattern = Literal["cover", "sample"]
 HIGHEST_M = 120
@@ -13,24 +15,36 @@ HIGHEST_M = 120
 
 
 @dataclass(frozen=True)
-class Need:
-    """One height at which a crop is flown."""
+class Usual:
+    """One height at which a crop is flown, unless the pilot says otherwise."""
 
     pattern: Pattern
     gsd_mm: float
-    coarsest_gsd_mm: float
-    surface_m: float
     variation: float = 15
     """The standard deviation between photos of one field, in the unit of `precision`. An assumption."""
     precision: float = 5
     """Half the 95% interval of the field's mean: per cent of it, or percentage points for rice's rates."""
 
 
-NEEDS = {
-    "wheat": (Need("sample", 1.3, 3, 0.8),),
-    "rice": (Need("cover", 5, 6, 0.05, 3, 1), Need("sample", 1, 2, 0.05, 3, 1)),
-    "maize": (Need("cover", 3, 5, 0.12),),
+@dataclass(frozen=True, kw_only=True)
+class Need(Usual):
+    """One height of this flight, with the limits of the model that will count its photos."""
+
+    surface_m: float
+    coarsest_gsd_mm: float
+    most_blur_mm: float | None
+    """The longest smear on the ground that is counted right, if the model's card says."""
+
+
+USUAL = {
+    "wheat": (Usual("sample", 1.3),),
+    "rice": (Usual("cover", 5, 3, 1), Usual("sample", 1, 3, 1)),
+    "maize": (Usual("cover", 3),),
 }
+COARSEST = ("coarsest_gsd_mm", "coarsest_classified_mm")
+"""Where a model's card gives the limit of the first height, and of the second."""
+HEADROOM = 0.97
+"""Of that limit, since an aircraft holds its height only so well and the ground is not level."""
 LIMITS = {
     "gsd": (0.2, 50),
     "low_gsd": (0.2, 50),
@@ -64,6 +78,8 @@ class Request:
     join: bool = False
     """Whether one mission may fly several neighbouring fields."""
     m350: bool = False
+    model: str | Path | None = None
+    """The one that will count the photos."""
 
     def __post_init__(self) -> None:
         for name, (low, high) in LIMITS.items():
@@ -72,24 +88,27 @@ class Request:
                 raise FieldmapError(f"--{name.replace('_', '-')} is {value:g}. Give a value from {low:g} to {high:g}.")
 
     def needs(self) -> list[Need]:
-        crop = crop_name(self.crop)
-        if crop not in NEEDS:
-            raise FieldmapError(f"fieldmap cannot plan for '{self.crop}'. Give one of: {', '.join(NEEDS)}.")
-        if self.low_gsd and len(NEEDS[crop]) == 1:
-            raise FieldmapError(f"{crop.capitalize()} is flown at one height. Use --gsd, not --low-gsd.")
+        crop = get_crop(self.crop)
+        usuals, model = USUAL[crop.name], find_model(crop.job, self.model)
+        if self.low_gsd and len(usuals) == 1:
+            raise FieldmapError(f"{crop.name.capitalize()} is flown at one height. Use --gsd, not --low-gsd.")
         # Asking for a precision is asking for a sample, unless the crop has one anyway.
-        pattern = self.pattern or ("sample" if self.precision and len(NEEDS[crop]) == 1 else None)
-        return [
-            replace(
-                need,
-                pattern=(None if low else pattern) or need.pattern,
-                gsd_mm=(self.low_gsd if low else self.gsd) or need.gsd_mm,
-                surface_m=need.surface_m if self.canopy_height is None else self.canopy_height,
-                variation=self.variation or need.variation,
-                precision=self.precision or need.precision,
+        pattern = self.pattern or ("sample" if self.precision and len(usuals) == 1 else None)
+        needs = []
+        for usual, key, asked, gsd_mm in zip(usuals, COARSEST, (pattern, None), (self.gsd, self.low_gsd), strict=False):
+            coarsest_mm = round(HEADROOM * model.card[key], 1)
+            needs.append(
+                Need(
+                    asked or usual.pattern,
+                    gsd_mm or min(usual.gsd_mm, coarsest_mm),
+                    self.variation or usual.variation,
+                    self.precision or usual.precision,
+                    surface_m=crop.needs(model).surface_m if self.canopy_height is None else self.canopy_height,
+                    coarsest_gsd_mm=coarsest_mm,
+                    most_blur_mm=model.card.get("most_blur_mm"),
+                )
             )
-            for low, need in enumerate(NEEDS[crop])
-        ]
+        return needs
 
     def chosen_camera(self) -> Camera:
         camera = CAMERAS.get(self.camera.strip().casefold())

@@ -17,6 +17,7 @@ PAIR_BASE, LONGEST_BASE = 0.5, 0.6
 """The distance between two photos, as a share of that to the crop. Further apart, a canopy looks too different."""
 SIDE_OVERLAP = 0.15
 BLUR_PX = 1.0
+"""Where the model's card gives no limit."""
 SHUTTERS = (1000, 1250, 1600, 2000)
 """One over the exposure in seconds. Slower, the wind blurs leaves; faster, DJI's mechanical shutters give way."""
 FASTEST_M_S, BETWEEN_SAMPLES_M_S = 8.0, 5.0
@@ -88,10 +89,15 @@ class Setup:
         return min(PAIR_BASE * self.distance_m, (1 - PAIR_OVERLAP) * self.across_m) if self.camera.rtk else 0
 
     @property
+    def blur_mm(self) -> float:
+        """The most ground that may pass during an exposure."""
+        return self.need.most_blur_mm or BLUR_PX * self.gsd_mm
+
+    @property
     def speed_m_s(self) -> float:
         if self.need.pattern == "sample":
             return BETWEEN_SAMPLES_M_S
-        limits = [FASTEST_M_S, BLUR_PX * self.gsd_mm / 1000 * SHUTTERS[-1]]
+        limits = [FASTEST_M_S, self.blur_mm / 1000 * SHUTTERS[-1]]
         limits.append(self.step_m / self.camera.aircraft.interval_s)
         if not self.camera.mechanical_shutter:
             limits.append(ROLLING_STRETCH * self.along_m / ROLLING_READOUT_S)
@@ -101,4 +107,4 @@ class Setup:
     def shutter(self) -> int:
         """Samples are taken from a hover."""
         moving_m_s = self.speed_m_s if self.need.pattern == "cover" else 0
-        return next((one for one in SHUTTERS if 1000 * moving_m_s / one <= BLUR_PX * self.gsd_mm), SHUTTERS[-1])
+        return next((one for one in SHUTTERS if 1000 * moving_m_s / one <= self.blur_mm), SHUTTERS[-1])

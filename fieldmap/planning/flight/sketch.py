@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fieldmap.planning.documents import svg_area, svg_line
+from fieldmap.core.documents import svg_area, svg_line
 from fieldmap.planning.flight.missions import Waypoint
 from fieldmap.planning.flight.plan import Stage
 from fieldmap.planning.flight.route import Route

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 import shapely
 from babel.dates import format_date
 
+from fieldmap.core.documents import kml_colour, render
 from fieldmap.core.files import replacing, write_csv
 from fieldmap.core.language import Language, translate
 from fieldmap.core.layers import Rows
-from fieldmap.planning.documents import render
 from fieldmap.planning.replant import maps
-from fieldmap.planning.replant.layers import STATUS, STATUSES
+from fieldmap.planning.replant.layers import AMOUNTS, STATUS, STATUSES
+from fieldmap.planning.replant.notes import amount
 from fieldmap.planning.replant.plan import Plan
 from fieldmap.planning.replant.wayfinding import HEADLAND, directions, stretch_m
 
@@ -23,8 +24,8 @@ if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
 CSV_COLUMNS = (
-    *("zone", "field", "priority", "status", "done", "day", "crew", "stop", "deadline", "hills", "trays", "hours"),
-    *("open_m2", "area_m2", "measured", "directions", "lon", "lat"),
+    *("zone", "field", "priority", "status", "done", "day", "crew", "stop", "deadline", *AMOUNTS),
+    *("area_m2", "measured", "directions", "lon", "lat"),
 )
 WORDS = {"directions": directions, "headland": HEADLAND, "stretch_m": stretch_m, "statuses": STATUSES}
 
@@ -37,6 +38,10 @@ class Sheet:
     zones: list[Rows]
 
     @property
+    def total(self) -> Rows:
+        return {name: sum(zone[name] for zone in self.zones) for name in AMOUNTS}
+
+    @property
     def visits(self) -> list[list[Rows]]:
         """The stops, cut wherever the way leads to another field."""
         return [list(zones) for _, zones in itertools.groupby(self.zones, lambda zone: zone["field_id"])]
@@ -47,7 +52,7 @@ def write_files(plan: Plan, folder: Path, language: Language = "en") -> Path:
     for name, make in (("replant-sheets.html", sheets_html), ("replant.gpx", gpx), ("replant.kml", kml)):
         with replacing(folder / name) as partial:
             partial.write_text(make(plan, language), "utf-8")
-    rounded = plan.zones.round({"trays": 2, "hours": 2, "open_m2": 1, "area_m2": 1})
+    rounded = plan.zones.round(dict.fromkeys((*AMOUNTS, "area_m2"), 2))
     rows = (zone | {"directions": directions(zone, language)} for zone in _records(rounded))
     write_csv(folder / "replant-zones.csv", CSV_COLUMNS, ([row[name] for name in CSV_COLUMNS] for row in rows))
     return folder / "replant-sheets.html"
@@ -73,8 +78,7 @@ def kml(plan: Plan, language: Language = "en") -> str:
         sheets.append(
             Sheet(translate(STATUSES[status], language), _records(plan.zones[plan.zones["status"] == status]))
         )
-    # KML writes blue first.
-    colours = {name: rgb[5:] + rgb[3:5] + rgb[1:3] for name, rgb in zip(STATUSES, STATUS.colours, strict=True)}
+    colours = dict(zip(STATUSES, map(kml_colour, STATUS.colours), strict=True))
     return _render("replant.kml", plan, language, sheets=_to_do(sheets), colours=colours)
 
 
@@ -103,4 +107,4 @@ def _records(zones: "GeoDataFrame") -> list[Rows]:
 
 
 def _render(template: str, plan: Plan, language: Language, **values: object) -> str:
-    return render(str(__package__), template, language, plan=plan, **WORDS, **values)
+    return render(str(__package__), template, language, plan=plan, amount=amount, **WORDS, **values)

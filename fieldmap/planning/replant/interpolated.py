@@ -11,8 +11,8 @@ from fieldmap.core.layers import Rows
 from fieldmap.crops.rice.layers import TRANSPLANT_QUALITY
 from fieldmap.fields.grid import Grid
 from fieldmap.imagery.frame import Frame
+from fieldmap.stats.intervals import Z95
 from fieldmap.store.store import Store
-from fieldmap.store.tables import FLIGHT_FIELDS
 
 RATES = {"missing": "miss_pct", "floating": "floating_pct"}
 """The states of hills that are gaps, and their rates."""
@@ -24,7 +24,7 @@ COVERED = 0.8
 class Unseen:
     grid: Grid
     rates: Array
-    """For each cell, its share of positions that are gaps, and the share that are gaps which `hills` does not list."""
+    """For each cell, as shares of its positions: the gaps, those that `hills` does not list, and their error."""
 
     def at(self, points: Points) -> Array:
         cell = self.grid.locate(points)
@@ -44,7 +44,7 @@ def correction(survey: Rows, rate: str) -> tuple[float, float]:
     return max(found["factor"] + too_many, 0), max(found["shift"], 0)
 
 
-def read_unseen(store: Store, survey: Rows, frame: Frame) -> Unseen | None:
+def read_unseen(store: Store, survey: Rows, frame: Frame, cell_m: float) -> Unseen | None:
     """None if `hills` lists every gap."""
     key = {"flight": survey["flight"], "field_id": survey["field_id"]}
     names = ["measured", "positions", "classified", "observed_m2", "miss_pct", "floating_pct"]
@@ -58,11 +58,15 @@ def read_unseen(store: Store, survey: Rows, frame: Frame) -> Unseen | None:
     shapes = frame.project(store.rows(TRANSPLANT_QUALITY.name, ["geometry"], **key)["geometry"])
     # Under full cover, what a measured cell lacks is its bund, which has no gaps.
     seen = (observed_m2 / np.maximum(shapely.area(shapes), 1e-9)).clip(0, 1) if sampled else measured
-    (cell_m,) = store.rows(FLIGHT_FIELDS.name, ["cell_m"], **key)["cell_m"]
     grid = Grid(frame.project(survey["geometry"]).envelope, cell_m)
     cell = grid.locate(shapely.bounds(shapes).reshape(-1, 2, 2).mean(axis=1))
-    rates = np.zeros((len(grid), 2))
-    found = np.column_stack([miss + floating, miss * (1 - seen) + floating * (1 - seen * sharp)]) / 100
+    rates, unseen = np.zeros((len(grid), 3)), np.array([1 - seen, 1 - seen * sharp])
+    ends = store.rows(
+        TRANSPLANT_QUALITY.name, [rate + end for end in ("_low", "_high") for rate in RATES.values()], **key
+    )
+    low, high = np.nan_to_num(np.array([*ends.values()], float)).reshape(2, len(RATES), -1)
+    sd = np.hypot(*(unseen * (high - low) / (2 * Z95)))
+    found = np.column_stack([miss + floating, (unseen * [miss, floating]).sum(axis=0), sd]) / 100
     found[:, 1] += seen * (more_missing + sharp * more_floating)
     rates[cell[cell >= 0]] = found[cell >= 0].clip(0, 1)
     return Unseen(grid, rates)

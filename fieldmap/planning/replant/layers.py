@@ -1,7 +1,9 @@
 """The tables of a replanting plan."""
 
+from dataclasses import replace
+
 from fieldmap.core import palettes
-from fieldmap.core.layers import RESULT_KEY, Column, Layer, Theme
+from fieldmap.core.layers import RESULT_KEY, Column, Layer, Theme, with_interval
 
 STATUSES = {
     "planned": "Given to a crew",
@@ -17,11 +19,15 @@ STATUS = Theme(
     categories=tuple(STATUSES),
 )
 
+ENDS = ("", "_low", "_high")
+AMOUNTS = tuple(name + end for name in ("hills", "trays", "hours", "open_m2") for end in ENDS)
+"""The columns that add up over zones. So do the ends of their intervals, since zones share their errors."""
+
 _CODE = Column("zone", "TEXT", "The zone's code")
 _AMOUNTS = (
-    Column("hills", "INTEGER", "Hills to plant"),
-    Column("trays", "REAL", "Trays of seedlings"),
-    Column("open_m2", "REAL", "Ground that neighbouring hills cannot close", "m²"),
+    *(replace(column, kind="INTEGER") for column in with_interval("hills", "Hills to plant", "")),
+    *with_interval("trays", "Trays of seedlings", ""),
+    *with_interval("open_m2", "Ground that neighbouring hills cannot close", "m²"),
 )
 _FLOWN = Column("flown", "DATE", "The day of the flight")
 
@@ -37,7 +43,7 @@ ZONES = Layer(
         Column("done", "BOOLEAN", "True once it is ticked off"),
         *_AMOUNTS,
         Column("area_m2", "REAL", "Area of the zone", "m²"),
-        Column("hours", "REAL", "Hours in the zone: of one crew, or of the machine", "h"),
+        *with_interval("hours", "Hours in the zone: of one crew, or of the machine", "h"),
         Column("measured", "BOOLEAN", "False if the zone rests on interpolated rates"),
         _FLOWN,
         Column("deadline", "DATE", "Last day for replanting"),

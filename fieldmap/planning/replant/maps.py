@@ -1,7 +1,6 @@
 """The sheets' maps, as SVG paths in metres with y running south."""
 
 import itertools
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,9 +8,9 @@ import numpy as np
 import shapely
 
 from fieldmap.core.arrays import Array, Points
+from fieldmap.core.documents import scale_bar_m, svg_area, svg_line
 from fieldmap.core.layers import Rows
 from fieldmap.imagery.frame import Frame
-from fieldmap.planning.documents import svg_area, svg_line
 
 WIDTH, HEIGHT = 280, 220
 """A map's size in the units of its labels."""
@@ -59,7 +58,7 @@ class Atlas:
         low, high = ((low + high + side * unit_m * np.array([WIDTH, HEIGHT])) / 2 for side in (-1, 1))
         view = shapely.box(*low, *high)
         around = frame.project(self._tree.geometries[self._tree.query(frame.unproject(view))])
-        bar_m = _round_down(WIDTH * unit_m / 4)
+        bar_m = scale_bar_m(WIDTH * unit_m / 4)
         base = Map(unit_m, low[0], -high[1], bar_m, _outlines(around, unit_m), _outlines(fields, unit_m))
         if len(names) > 1:
             places = dict(zip(names, _inner_points(fields), strict=True))
@@ -88,7 +87,7 @@ def _inner_points(shapes: Array) -> Points:
 
 
 def _outlines(fields: Array, unit_m: float) -> str:
-    return "".join(map(svg_area, shapely.simplify(fields, unit_m / 4)))
+    return svg_area(shapely.simplify(fields, unit_m / 4))
 
 
 def _spread(anchors: Points, ground: shapely.Geometry, apart_m: float, view: shapely.Geometry) -> Points:
@@ -103,8 +102,3 @@ def _spread(anchors: Points, ground: shapely.Geometry, apart_m: float, view: sha
         unusable, hiding = crowded | ~shapely.contains_xy(view, *places.T), shapely.contains_xy(covered, *places.T)
         placed = np.vstack([placed, places[(np.hypot(*offsets.T) / apart_m + hiding + 100 * unusable).argmin()]])
     return placed
-
-
-def _round_down(length_m: float) -> float:
-    power = 10.0 ** math.floor(math.log10(length_m))
-    return max(step * power for step in (1, 2, 5) if step * power <= length_m * (1 + 1e-9))

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from fieldmap.core.arrays import Array
 from fieldmap.core.errors import FieldmapError
+from fieldmap.planning.replant.doubt import Doubt
 from fieldmap.planning.replant.paddies import Paddy
 
 HILLS_PER_CELL = 3
@@ -34,13 +35,19 @@ class Need:
     open_m2: Array
     estimated: Array
     """Those of the hills that come from interpolated rates."""
+    estimated_sd: Array
+    """The standard error of those, which neighbouring cells share."""
     turned: Array
     """Those of the hills whose rows run another way."""
+    doubt: Doubt
 
     def bounds(self, box: Box) -> Array:
         """The least x and y, then the greatest."""
         corners = np.array([[box[0].start, box[1].start], [box[0].stop, box[1].stop]])
         return ((corners + self.first) * self.cell_m).ravel()
+
+    def positions(self, box: Box = np.s_[:, :]) -> Array:
+        return HILLS_PER_CELL * self.ground_m2[box] / self.cell_m.prod()
 
     def wade_m(self, box: Box) -> float:
         """Along the rows, from the nearer edge of the planted ground."""
@@ -68,18 +75,21 @@ def measure_need(paddy: Paddy, name: str) -> Need:
 
     shares, listed, weighted = open_shares(paddy), total(np.ones(len(cell))), total(paddy.gap_weights)
     hills = np.minimum(weighted, np.maximum(listed, HILLS_PER_CELL))  # a correction cannot make bare ground barer
-    open_hills, estimated = total(shares) * hills / np.maximum(listed, 1), np.zeros(shape, np.float32)
+    open_hills = total(shares) * hills / np.maximum(listed, 1)
+    estimated, estimated_sd = np.zeros((2, *shape), np.float32)
     if paddy.unseen:
         row, along = np.nonzero(inside)
-        rate, unlisted = paddy.unseen.at(paddy.in_frame(np.column_stack([x[row], y[along]])))
+        rate, unlisted, sd = paddy.unseen.at(paddy.in_frame(np.column_stack([x[row], y[along]])))
         # A gap's neighbour is a gap too, either by chance or because the machine fails in runs.
         seen_share = (shares.sum() + USUAL_OPEN_SHARE * USUAL_GAPS) / (len(shares) + USUAL_GAPS)
         in_runs = max(0, 1 - (1 - seen_share) / max(1 - rate.mean(), 1e-6))
-        estimated[inside] = HILLS_PER_CELL * unlisted
+        estimated[inside], estimated_sd[inside] = HILLS_PER_CELL * unlisted, HILLS_PER_CELL * sd
         open_hills[inside] += estimated[inside] * (in_runs + (1 - in_runs) * rate)
     turned = total(abs(np.sin(np.radians(paddy.gap_turns_deg))) > 0.5)
-    ground_m2 = inside * np.float32(cell_m.prod())
-    return Need(first, cell_m, ground_m2, done, hills + estimated, open_hills * position_m2, estimated, turned)
+    ground_m2, open_m2 = inside * np.float32(cell_m.prod()), open_hills * position_m2
+    return Need(
+        first, cell_m, ground_m2, done, hills + estimated, open_m2, estimated, estimated_sd, turned, paddy.doubt
+    )
 
 
 def open_shares(paddy: Paddy) -> Array:

@@ -11,15 +11,17 @@ from affine import Affine
 from fieldmap.core.arrays import Array, Points
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.layers import Rows
-from fieldmap.core.values import name_key, shorten
+from fieldmap.core.names import match_names
 from fieldmap.crops.rice.layers import HILLS
 from fieldmap.fields.shapes import polygons_of
 from fieldmap.imagery.frame import Frame, move, move_shape
+from fieldmap.planning.replant.doubt import Doubt
 from fieldmap.planning.replant.interpolated import RATES, Unseen, correction, read_unseen
 from fieldmap.planning.replant.settings import Settings
 from fieldmap.planning.replant.ticks import done_ground, same_crop
 from fieldmap.store.fields import StoredField
 from fieldmap.store.store import Store
+from fieldmap.store.tables import FLIGHT_FIELDS
 from fieldmap.store.totals import preference
 
 USUAL_ROW_M, USUAL_HILL_M = 0.30, 0.16
@@ -44,6 +46,7 @@ class Paddy:
     gap_weights: Array
     """How many gaps each stands for: 1, until a user has checked a sample."""
     unseen: Unseen | None
+    doubt: Doubt
 
     def in_frame(self, points: Points) -> Points:
         return move(points, Affine.rotation(-self.bearing_deg))
@@ -66,13 +69,8 @@ def choose_surveys(store: Store, settings: Settings) -> list[Rows]:
 
 
 def _named(store: Store, rows: list[Rows], column: str, names: Sequence[str]) -> list[Rows]:
-    known = {name_key(row[column]): row[column] for row in rows}
-    for name in names:
-        if name_key(name) not in known:
-            listed = ", ".join(list(known.values())[:20])
-            raise FieldmapError(f"{store.path} has no rice {column} named '{shorten(name)}'. Give one of: {listed}.")
-    wanted = {name_key(name) for name in names}
-    return [row for row in rows if not wanted or name_key(row[column]) in wanted]
+    wanted = match_names(names, (row[column] for row in rows), f"rice {column}", store.path)
+    return [row for row in rows if not wanted or row[column] in wanted]
 
 
 def deadline_of(survey: Rows, settings: Settings) -> datetime.date:
@@ -107,7 +105,8 @@ def read_paddies(store: Store, survey: Rows, stored: StoredField) -> Iterator[Pa
     turns_deg = np.nan_to_num(bearings_deg - bearing_deg)
     done = flat(done_ground(store, survey["geometry"], survey["date"]))
     area = polygons_of(flat(survey["geometry"]).difference(done))
-    unseen = read_unseen(store, survey, frame)
+    (made,) = store.records(FLIGHT_FIELDS.name, ["cell_m", "card"], **key)
+    unseen, doubt = read_unseen(store, survey, frame, made["cell_m"]), Doubt.of(survey, made["card"])
     for part in shapely.get_parts(flat(stored.field.boundary)):
         inside = polygons_of(area.intersection(part))
         if inside.area > 1:
@@ -115,7 +114,7 @@ def read_paddies(store: Store, survey: Rows, stored: StoredField) -> Iterator[Pa
             kept = shapely.contains_xy(inside, *gaps.T)
             bund = shapely.Polygon(part.exterior)
             own = gaps[kept], turns_deg[kept], weights[kept]
-            yield Paddy(frame, bearing_deg, row_m, hill_m, bund, inside, done, *own, unseen)
+            yield Paddy(frame, bearing_deg, row_m, hill_m, bund, inside, done, *own, unseen, doubt)
 
 
 def mean_axis_deg(bearings_deg: Array) -> float:

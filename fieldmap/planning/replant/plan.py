@@ -9,7 +9,7 @@ import shapely
 
 from fieldmap.core.language import Language
 from fieldmap.core.layers import Rows
-from fieldmap.planning.replant.layers import DONE, PLAN, ZONES
+from fieldmap.planning.replant.layers import AMOUNTS, DONE, PLAN, ZONES
 from fieldmap.planning.replant.notes import notes
 from fieldmap.planning.replant.settings import Settings
 from fieldmap.planning.replant.ticks import same_crop
@@ -53,7 +53,7 @@ class Plan:
     def left_over(self) -> list[Rows]:
         """What does not fit, summed for each field and reason."""
         left = self.zones[~self.zones["status"].isin(["planned", "machine"]) & ~self.zones["done"]]
-        sums = {name: (name, "sum") for name in ("hills", "trays", "hours", "open_m2")}
+        sums = {name: (name, "sum") for name in AMOUNTS}
         groups = left.groupby(["field", "deadline", "status"], as_index=False).agg(zones=("zone", "size"), **sums)
         return groups.sort_values("open_m2", ascending=False).to_dict("records")
 
@@ -85,7 +85,7 @@ def load_plan(store: Store) -> Plan:
         done.loc[[same_crop(flown, facts["flown"]) for flown in done["flown"]]],
         {stored.id: stored.field.boundary for stored in stored_fields(store)},
         facts,
-        outdated=changed or not set(done["zone"]).issuperset(facts.get("left_out", ())),
+        outdated=changed or not set(done["zone"]).issuperset(facts["left_out"]),
     )
 
 

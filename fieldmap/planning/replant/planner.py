@@ -130,14 +130,13 @@ def _rows(paddy: Paddy, zones: Sequence[Zone], settings: Settings) -> Iterator[R
     shapes = clip(shapely.box(*np.transpose([zone.bounds for zone in zones])), paddy.area)
     placed = shapely.transform(shapes, paddy.lonlat)
     for zone, shape, geometry, way in zip(zones, shapes, placed, find_ways(paddy, shapes), strict=True):
+        for end, amounts in (("", zone.amounts), ("_low", zone.low), ("_high", zone.high)):
+            way[f"trays{end}"] = amounts["hills"] / settings.hills_per_tray
+            way.update({name + end: amount for name, amount in amounts.items()})
         yield way | {
             "geometry": geometry,
             "status": "machine" if zone.machine else None,
-            "hills": zone.hills,
-            "trays": zone.hills / settings.hills_per_tray,
-            "open_m2": zone.open_m2,
             "area_m2": shape.area,
-            "hours": zone.hours,
             "measured": zone.measured,
             "headland": zone.headland,
         }

@@ -3,6 +3,7 @@
 import datetime
 import json
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from fieldmap.core.errors import FieldmapError
 
@@ -68,6 +69,10 @@ class Settings:
                 if value != int(value):
                     raise FieldmapError(f"{option} is {value:g}. Give a whole number.")
                 object.__setattr__(self, name, int(value))
+
+    def work_h(self, hills: Any, ground_m2: Any) -> Any:
+        """What one person takes to search the ground and plant the hills. Takes arrays too."""
+        return hills / self.hills_per_hour + ground_m2 / self.search_m2_per_hour
 
     def lasting(self) -> "Settings":
         """The crews and their rates, without the stock, dates and fields, which are stale by the next plan."""

@@ -10,10 +10,8 @@ from fieldmap.core.errors import FieldmapError
 from fieldmap.core.values import shorten, tidy
 from fieldmap.planning.replant.layers import DONE, ZONES
 from fieldmap.store.opening import reading, writing
+from fieldmap.store.seasons import PLANTING_GAP_DAYS
 from fieldmap.store.store import Store
-
-SAME_CROP_DAYS = 45
-"""Flights further apart show different transplantings, even in one year: early rice is followed by late."""
 
 
 def tick(path: Path, codes: Iterable[str]) -> int:
@@ -50,7 +48,7 @@ def done_ground(store: Store, near: shapely.Geometry, flown: str | None) -> shap
 def same_crop(one: str | None, other: str | None) -> bool:
     if not (one and other):
         return True
-    return abs((datetime.date.fromisoformat(one) - datetime.date.fromisoformat(other)).days) <= SAME_CROP_DAYS
+    return abs((datetime.date.fromisoformat(one) - datetime.date.fromisoformat(other)).days) <= PLANTING_GAP_DAYS
 
 
 def _known(store: Store, codes: Iterable[str], problem: str) -> set[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from fieldmap.core.arrays import Array
+from fieldmap.planning.replant.doubt import MACHINE_ENDS
 from fieldmap.planning.replant.need import HILLS_PER_CELL, Box, Need
 from fieldmap.planning.replant.settings import Settings
 
@@ -32,9 +33,11 @@ class Zone:
     bounds: Array
     """In the paddy's plane."""
     machine: bool
-    hills: int
-    open_m2: float
-    hours: float
+    amounts: dict[str, float]
+    """Its hills, open_m2 and hours."""
+    low: dict[str, float]
+    high: dict[str, float]
+    """The ends of their 95% intervals. They take the work rates as given."""
     measured: bool
     headland: bool
 
@@ -45,10 +48,8 @@ def find_zones(need: Need, settings: Settings) -> list[Zone]:
     if settings.machine:
         for box in _machine_boxes(need, settings):
             taken[box] = True
-            ground_m2 = float(need.ground_m2[box].sum())
-            positions = HILLS_PER_CELL * ground_m2 / need.cell_m.prod()
-            zones.append(_zone(need, box, True, positions, ground_m2 / settings.machine_m2_per_hour))
-    work_h = need.hills / settings.hills_per_hour + need.cell_m.prod() / settings.search_m2_per_hour
+            zones.append(_zone(need, box, settings, machine=True))
+    work_h = settings.work_h(need.hills, need.cell_m.prod())
     gain = need.open_m2 - settings.worth_m2_per_hour * work_h
     least = settings.worth_m2_per_hour * FINDING_H
     most_h = settings.people * min(LONGEST_H, settings.hours_per_day / 4)
@@ -58,10 +59,8 @@ def find_zones(need: Need, settings: Settings) -> list[Zone]:
     for whole in _rectangles(gain, taken, need.cell_m, least, WINDOW):
         if gain[whole].sum() <= least + settings.worth_m2_per_hour * need.wade_m(whole) / (1000 * settings.wade_km_h):
             continue
-        for box in _pieces(whole, load, need.cell_m):
-            if need.open_m2[box].any():
-                hours = (float(work_h[box].sum()) + FINDING_H) / settings.people
-                zones.append(_zone(need, box, False, need.hills[box].sum(), hours))
+        pieces = (box for box in _pieces(whole, load, need.cell_m) if need.open_m2[box].any())
+        zones += [_zone(need, box, settings, machine=False) for box in pieces]
     return zones
 
 
@@ -77,16 +76,27 @@ def best_rectangle(gain: Array) -> tuple[float, Box]:
     return float(rises[band, last]), (slice(int(top[band]), int(bottom[band])), slice(first, last + 1))
 
 
-def _zone(need: Need, box: Box, machine: bool, hills: float, hours: float) -> Zone:
-    gaps, estimated, turned = (float(amount[box].sum()) for amount in (need.hills, need.estimated, need.turned))
+def _zone(need: Need, box: Box, settings: Settings, machine: bool) -> Zone:
+    amounts = (need.hills, need.open_m2, need.ground_m2, need.estimated, need.estimated_sd, need.turned)
+    gaps, open_m2, ground_m2, estimated, estimated_sd, turned = (float(amount[box].sum()) for amount in amounts)
+    positions, box_m2 = float(need.positions(box).sum()), need.hills[box].size * float(need.cell_m.prod())
+
+    def figures(true_gaps: float, density: float) -> dict[str, float]:
+        by_hand_h = (settings.work_h(true_gaps, box_m2) + FINDING_H) / settings.people
+        return {
+            "hills": round(density * positions if machine else true_gaps),
+            "open_m2": min(open_m2 * true_gaps / gaps, max(open_m2, box_m2)),
+            "hours": ground_m2 / settings.machine_m2_per_hour if machine else by_hand_h,
+        }
+
+    low, high = map(figures, need.doubt.gaps(gaps, positions, estimated, estimated_sd), MACHINE_ENDS)
     measured, headland = estimated <= ESTIMATED * gaps, turned > gaps / 2
-    return Zone(need.bounds(box), machine, round(hills), float(need.open_m2[box].sum()), hours, measured, headland)
+    return Zone(need.bounds(box), machine, figures(gaps, 1), low, high, measured, headland)
 
 
 def _machine_boxes(need: Need, settings: Settings) -> Iterator[Box]:
     """A machine flattens the hills that still stand, so it gets only wide ground where most are gone."""
-    positions = HILLS_PER_CELL * need.ground_m2 / need.cell_m.prod()
-    excess = need.hills - min(settings.machine_pct / 100, 0.95) * positions
+    excess = need.hills - min(settings.machine_pct / 100, 0.95) * need.positions()
     least = 0.02 * HILLS_PER_CELL * settings.machine_m2 / need.cell_m.prod()
     for box in _rectangles(excess, need.done, need.cell_m, least, MACHINE_WINDOW):
         if box[0].stop - box[0].start >= MACHINE_ROWS and need.ground_m2[box].sum() >= settings.machine_m2:
