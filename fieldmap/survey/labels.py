@@ -54,7 +54,7 @@ def _write(store: Store, review: Review, checks: list[Rows], folder: Path) -> No
             if shapely.contains_xy(outline, x, y):
                 x, y = x - left, y - top
                 box = np.round([x - half_px, y - half_px, x + half_px, y + half_px], 1).tolist()
-                point = [round(x, 1), round(y, 1), review.classes[value] if review.classes else value]
+                point = [round(x, 1), round(y, 1), review.classes[value] if review.classes else value or None]
                 labels.append((name, *(box if review.box_m else point)))
     write_csv(listing, ["image", "site", "gsd_mm"], images)
     if review.box_m:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.values import column_key, shorten, tidy
@@ -23,16 +24,17 @@ class Kind:
     """For each meaning, other words for it. The first meaning is that of a mark with no class."""
     counts_leaves: bool = False
     """Whether a class may be a number of leaves."""
-    needs_boxes: bool = False
+    needs: Literal["boxes", "points", "counts"] = "points"
+    """The least that its labels must give. Boxes give points, and points give counts."""
 
     def meanings(self, names: Iterable[str], told: str, data: Path) -> dict[str, str]:
         """Of each name. `told` is the user's own list, such as "good=qualified,algae=none"."""
         given = self._told(told)
         found = {name: given.get(column_key(name)) or self._meaning(name) for name in dict.fromkeys(names)}
+        if found.keys() <= {"0", "1", "2"}:  # these number classes, not leaves
+            found = {name: given.get(name, "") for name in found}
         unknown = [name for name, meaning in found.items() if not meaning]
-        # The one class of a set is what the set is of, whatever it is called. Often that is "1".
-        if list(found) == ["1"] and not given:
-            found["1"] = ""
+        # The one class of a set is what the set is of, whatever it is called.
         if unknown and len(found) > 1:
             raise FieldmapError(
                 f"{data} has classes whose meaning is not known: {shorten(', '.join(unknown))}. "
@@ -62,7 +64,7 @@ class Kind:
         return {column_key(name): self._meaning(meaning) for name, _, meaning in pairs}
 
 
-EARS = Kind({"ear": "wheat wheatear wheathead head spike wheatspike 麦穗 小麦 穗"}, needs_boxes=True)
+EARS = Kind({"ear": "wheat wheatear wheathead head spike wheatspike 麦穗 小麦 穗"}, needs="boxes")
 HILLS = Kind(
     {
         "unclassified": "hill rice seedling plant riceseedling 秧苗 水稻 秧穴 未分类",
@@ -74,4 +76,4 @@ HILLS = Kind(
 )
 _PLANT = "maize corn seedling crop 玉米 玉米苗 植株"
 PLANTS = Kind({"plant": _PLANT}, counts_leaves=True)
-LEAVES = Kind({"leaf": "leaves 叶 叶片", "tip": "leaftip intact cut 叶尖", "plant": _PLANT}, counts_leaves=True)
+LEAVES = Kind({"leaf": "leaves 叶 叶片", "tip": "leaftip intact cut 叶尖", "plant": _PLANT}, True, "counts")

@@ -13,6 +13,8 @@ MOST_MB = 300
 """For one label file."""
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom. A point is a box with no size."""
+NOWHERE: Box = (0, 0, 0, 0)
+"""The mark that holds a whole photo's count of leaves."""
 
 
 @dataclass
@@ -61,4 +63,4 @@ def malformed(path: Path, format_name: str) -> FieldmapError:
 
 def class_of(name: object, attributes: Mapping[Any, Any]) -> str:
     """CVAT lets a class have attributes. One named `leaves` or `state` says more than the class."""
-    return str(attributes.get("leaves") or attributes.get("state") or name)
+    return str(attributes.get("leaves") or attributes.get("state") or name or "")

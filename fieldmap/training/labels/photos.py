@@ -14,7 +14,7 @@ from fieldmap.core.errors import FieldmapError, UnusableImage
 from fieldmap.core.parallel import in_order
 from fieldmap.imagery.decode import decode, decode_upright, open_image, resample
 from fieldmap.training.labels.classes import EARS, NONE, Kind
-from fieldmap.training.labels.entries import Entry
+from fieldmap.training.labels.entries import NOWHERE, Entry
 from fieldmap.training.labels.sets import read_set
 from fieldmap.training.labels.splits import choose, settle_splits
 from fieldmap.training.labels.tables import GSD_RANGE_MM
@@ -101,7 +101,9 @@ def read_entries(data: Path, kind: Kind, classes: str = "") -> list[Entry]:
         marks = [(box, meanings[name]) for box, name in zip(entry.boxes, entry.classes, strict=True)]
         entry.boxes = [box for box, meaning in marks if meaning != NONE]
         entry.classes = [meaning for _, meaning in marks if meaning != NONE]
-        if kind.needs_boxes and entry.boxes and all(box[:2] == box[2:] for box in entry.boxes):
+        if kind.needs != "counts" and entry.boxes == [NOWHERE]:
+            raise FieldmapError(f"{entry.source} gives counts, and this model learns places. Give labels with marks.")
+        if kind.needs == "boxes" and entry.boxes and all(box[:2] == box[2:] for box in entry.boxes):
             raise FieldmapError(f"{entry.source} marks points, and this model learns boxes. Give labels with boxes.")
     return entries
 

@@ -59,14 +59,14 @@ def choose(entries: list[Entry], split: str, data: Path) -> list[Entry]:
 
 
 def set_aside(entries: Sequence[Entry]) -> list[Entry]:
-    """About a fifth, by their names alone, so that adding photos never moves one from train to val.
+    """A fifth, drawn by their names, so that it is the same in every run and changes little as photos are added.
 
     The views of one plant stay together, and so do the altered copies that Roboflow makes of one photo.
     """
     names = [entry.plant or _ROBOFLOW_COPY.sub("", entry.photo.stem.casefold()) for entry in entries]
-    draws = [int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:4]) / 2**32 for name in names]
-    highest = max(VAL_SHARE, min(draws, default=0))
-    return [entry for entry, draw in zip(entries, draws, strict=True) if draw <= highest and draw < max(draws)]
+    ranked = sorted(set(names), key=lambda name: hashlib.sha256(name.encode(errors="replace")).digest())
+    aside = set(ranked[: min(max(round(VAL_SHARE * len(ranked)), 1), len(ranked) - 1)])
+    return [entry for entry, name in zip(entries, names, strict=True) if name in aside]
 
 
 def _match(text: str, pattern: str) -> str:

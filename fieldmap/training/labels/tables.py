@@ -10,7 +10,8 @@ import numpy as np
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.tables import Table, read_table
 from fieldmap.core.values import shorten, tidy
-from fieldmap.training.labels.entries import Entry, stated_size
+from fieldmap.training.labels.classes import MOST_LEAVES
+from fieldmap.training.labels.entries import NOWHERE, Entry, stated_size
 from fieldmap.training.labels.folder import Folder
 from fieldmap.training.labels.splits import split_named
 
@@ -65,7 +66,7 @@ def _entries(table: Table, folder: Folder) -> list[Entry]:
         return []
     rows, entries, repeated = _rows(table, folder), {}, set()
     one_row_each = "BoxesString" in table or not any(name in table for name in ("bbox", "x0", "x"))
-    names = table.text("leaves" if "leaves" in table else "label")
+    names = _leaves(table) if "leaves" in table else table.text("label")
     sizes = zip(*(np.nan_to_num(table.numbers(side)) for side in ("width", "height")), strict=True)
     first_rows: dict[Path, int] = {}
     for row, (entry, outlines, name, size) in enumerate(zip(rows, marks, names, sizes, strict=True)):
@@ -110,14 +111,17 @@ def _rows(table: Table, folder: Folder) -> list[Entry | None]:
 def _marks(table: Table) -> list[list[list[float]]]:
     """Each row's boxes or points. Empty if the table is not one of labels."""
     if "BoxesString" in table:
-        boxes = [[] if text.lower() in ("no_box", "") else text.split(";") for text in table.text("BoxesString")]
-        return [[_four(table, row, box) for box in some if box.strip()] for row, some in enumerate(boxes)]
+        boxes = [[] if text.lower() == "no_box" else text.rstrip(";").split(";") for text in table.text("BoxesString")]
+        return [[_four(table, row, box) for box in some] for row, some in enumerate(boxes)]
     if "bbox" in table:
-        spans = [[_four(table, row, text)] if text.strip("[]") else [] for row, text in enumerate(table.text("bbox"))]
+        spans = [
+            [_four(table, row, text)] if text not in ("[]", "no_box") else []
+            for row, text in enumerate(table.text("bbox"))
+        ]
         return [[[x, y, x + width, y + height] for x, y, width, height in some] for some in spans]
     columns = next((names for names in (("x0", "y0", "x1", "y1"), ("x", "y")) if names[0] in table), ())
     if not columns:
-        return [[[0, 0]]] * len(table) if "leaves" in table else []
+        return [[[*NOWHERE]]] * len(table) if "leaves" in table else []
     if "w" in table or not all(name in table for name in columns):
         raise FieldmapError(f"{table.path} gives neither boxes nor points. Name the columns x0, y0, x1, y1, or x, y.")
     values = np.column_stack([table.numbers(name) for name in columns])
@@ -128,8 +132,16 @@ def _marks(table: Table) -> list[list[list[float]]]:
     return [[] if none else [row] for row, none in zip(values.tolist(), empty, strict=True)]
 
 
+def _leaves(table: Table) -> list[str]:
+    """As class names. Empty where nobody counted."""
+    leaves = table.numbers("leaves")
+    if (wrong := (leaves < 1) | (leaves > MOST_LEAVES)).any():
+        raise table.error(int(wrong.argmax()), "that is not one plant's leaf count. Leave unknown counts empty.")
+    return ["" if np.isnan(count) else f"{count:.2f} leaves" for count in leaves]
+
+
 def _four(table: Table, row: int, text: str) -> list[float]:
     parts = re.split(r"[,\s]+", tidy(text).strip("[]() "))
     if len(parts) != 4 or not all(re.fullmatch(r"-?\d{1,9}(\.\d*)?", part) for part in parts):
-        raise table.error(row, f"'{shorten(text)}' is not a box. Give four numbers.")
+        raise table.error(row, f"'{shorten(text)}' is not a box. Give four numbers, or no_box for none.")
     return [*map(float, parts)]

@@ -175,6 +175,9 @@ def test_boxes_lie_on_their_objects_in_a_turned_photo(tmp_path, name, labels):
         ({"boxes.csv": "image,x0,y0,x1,y1\na.jpg,60,10,20,30\n"}, "line 2: the box is not left"),
         ({"boxes.csv": "image,x,y,w,h\na.jpg,60,10,20,30\n"}, "neither boxes nor points"),
         ({"points.csv": "image,x,y\na.jpg,60,10\n"}, "this model learns boxes"),
+        ({"counts.csv": "image,leaves\na.jpg,0\n"}, "line 2: that is not one plant's leaf count"),
+        ({"counts.csv": "image,leaves\na.jpg,7\n"}, "this model learns places"),
+        ({"train.csv": "image_name,BoxesString,domain\na.jpg,,A\n"}, "or no_box for none"),
         ({"images.csv": "image\na.jpg\n"}, "holds no labels"),
     ],
 )
@@ -196,6 +199,7 @@ def test_bad_labels_are_named(tmp_path, files, message):
         (HILLS, ["A", "B"], "a＝合格，b=damaged", ["qualified", "damaged"]),
         (PLANTS, ["4", "5 leaves", "6叶", "Maize", "weed"], "", ["4", "5", "6", "plant", "none"]),
         (PLANTS, ["1"], "", ["plant"]),
+        (PLANTS, ["0", "1"], "0=weed,1=plant", ["none", "plant"]),
         (PLANTS, ["V4", "class 0"], "V4=6,class 0=plant", ["6", "plant"]),
         (LEAVES, ["leaf_tip", "Leaves", "11.5"], "", ["tip", "leaf", "11.5"]),
     ],

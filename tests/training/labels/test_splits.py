@@ -17,12 +17,11 @@ def val_of(names, **about):
     return {entry.photo.name for entry in entries if entry.split == "val"}
 
 
-def test_more_photos_never_move_one_from_train_to_val():
+def test_a_fifth_is_kept_for_val_and_more_photos_hardly_change_it():
     names = [f"{number}.jpg" for number in range(300)]
-    for size in range(2, 40):
-        before, after = val_of(names[:size]), val_of(names[: size + 1])
-        assert 0 < len(before) < size and after - before <= {names[size]}
-    assert 45 < len(val_of(names, split="train")) < 75
+    assert [len(val_of(names[:size])) for size in (1, 2, 8, 30)] == [0, 1, 2, 6]
+    before, after = val_of(names[:200]), val_of(names[::-1], split="train")
+    assert len(after) == 60 and len(before & after) > 35
 
 
 def test_a_stated_split_is_kept():
