@@ -3,17 +3,15 @@
 import functools
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fieldmap.core.arrays import Array
 from fieldmap.core.errors import FieldmapError
-
-if TYPE_CHECKING:
-    from fieldmap.models.network import Network
 
 SHIPPED = Path(__file__).parent / "shipped"
 CARD = "card.json"
@@ -41,7 +39,7 @@ class Model:
                 digest.update(path.read_bytes())
         return digest.hexdigest()[:16]
 
-    def network(self, name: str = "network") -> "Network":
+    def network(self, name: str = "network") -> Callable[[Array], list[Array]]:
         from fieldmap.models.network import load
 
         return load(self.folder / f"{name}.onnx")

@@ -23,8 +23,9 @@ class Network:
     def __init__(self, path: Path) -> None:
         settings = {"NUM_STREAMS": threads(), "INFERENCE_NUM_THREADS": threads(), "ENABLE_CPU_PINNING": False}
         try:
-            self._compiled = openvino.Core().compile_model(path, "CPU", settings)
-        except RuntimeError as error:
+            core = openvino.Core()
+            self._compiled = core.compile_model(core.read_model(path.read_bytes()), "CPU", settings)
+        except (OSError, RuntimeError) as error:
             raise FieldmapError(f"{path} is missing or is not an ONNX network. Train or copy it again.") from error
         self._local = threading.local()
         # OpenVINO's bindings set themselves up on first use, and deadlock if two threads get there together.

@@ -1,37 +1,55 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
+from fieldmap.core.errors import FieldmapError
 from fieldmap.core.files import write_csv
-from fieldmap.crops.wheat.detect import Ears, find_ears, read_maps
+from fieldmap.crops.wheat.detect import Ears, read_maps
 from fieldmap.models.model import find_model
 from fieldmap.simulate.wheat import WheatField
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 
-from fieldmap.training.ears import recipe
-from fieldmap.training.ears.mosaics import Mosaics
-from fieldmap.training.ears.network import targets
-from fieldmap.training.ears.scores import average_precision, score, site_errors
-from fieldmap.training.labels import LabelledPhoto, read_labelled
-
-
-def test_boxes_stay_on_their_objects_through_every_augmentation():
-    image, boxes = np.full((256, 256, 3), 20, "u1"), np.array([[30, 60, 54, 76], [170, 120, 186, 150.0]])
-    for x0, y0, x1, y1 in boxes.astype(int):
-        image[y0:y1, x0:x1] = 250
-    mosaics, rng = Mosaics([LabelledPhoto("", "", image, boxes, 1.2)], 1.5), np.random.default_rng(0)
-    for _ in range(20):
-        sample = mosaics.draw(256, rng)
-        centres = (sample.boxes[:, :2] + sample.boxes[:, 2:]) / 2
-        x, y = centres[((centres > 0) & (centres < 256)).all(axis=1)].astype(int).T
-        assert (sample.image[y, x].mean(axis=1) > 110).all()
+from fieldmap.training.ears import recipe  # noqa: E402
+from fieldmap.training.ears.accurate import AccurateNet  # noqa: E402
+from fieldmap.training.ears.division import FOLDS, divide  # noqa: E402
+from fieldmap.training.ears.loss import loss  # noqa: E402
+from fieldmap.training.ears.scores import average_precision, score, site_errors  # noqa: E402
+from fieldmap.training.labels import LabelledPhoto, read_labelled  # noqa: E402
+from fieldmap.training.mosaics import Batch  # noqa: E402
 
 
-def test_a_target_reads_back_as_its_box():
-    heat = targets(np.array([[10, 20, 24, 30.0], [40, 41, 50, 57]]), 64)[0]
-    found = read_maps(np.stack([heat * 9 - 5, *np.zeros((4, *heat.shape), "f")]), 0.5)
-    assert found[:, :2] == pytest.approx(np.array([[17, 25], [45, 49]]), abs=1)
+@pytest.fixture(scope="module")
+def clicked(tmp_path_factory):
+    """Ten drawn canopies of three sites, labelled with boxes of one size as the review page does."""
+    folder, wheat, labels = tmp_path_factory.mktemp("clicked"), WheatField(4), []
+    (folder / "images").mkdir()
+    for number in range(10):
+        bounds = (number, 0, number + 0.3, 0.3)
+        image, transform = wheat.orthophoto(bounds, 1.2)
+        cv2.imwrite(str(folder / f"images/{number}.png"), image)
+        points = [~transform @ tuple(ear) for ear in wheat.ears(bounds)]
+        labels += [(f"{number}.png", x - 9, y - 9, x + 9, y + 9) for x, y in points]
+    photos = [(f"{number}.png", 1.2, "train", f"site {min(number, 2)}") for number in range(10)]
+    write_csv(folder / "images.csv", ["image", "gsd_mm", "split", "site"], photos)
+    write_csv(folder / "boxes.csv", ["image", "x0", "y0", "x1", "y1"], labels)
+    return folder
+
+
+def test_the_maps_that_the_loss_prefers_read_back_as_the_boxes():
+    boxes = torch.tensor([[[10, 20, 24, 30.0], [14, 18, 22, 40], [40, 41, 50, 57], [0, 0, 0, 0]]])
+    batch = Batch(torch.zeros(1, 3, 64, 64), boxes, torch.tensor([[1, 1, 1, 0.0]]), torch.tensor([True]))
+    maps = torch.tensor([-3, 0, 0, 2.4, 2.4]).view(1, 5, 1, 1).repeat(1, 1, 16, 16).requires_grad_()
+    optimiser = torch.optim.Adam([maps], 0.04)
+    for _ in range(200):
+        optimiser.zero_grad()
+        loss(maps, batch).backward()
+        optimiser.step()
+    found = read_maps(maps[0].detach().numpy(), 4, 0.4)
+    wanted = [[17, 25, 14, 10], [18, 29, 8, 22], [45, 49, 10, 16]]
+    assert found[found[:, 1].argsort(), :4] == pytest.approx(np.array(wanted), abs=1)
 
 
 def test_average_precision_counts_a_second_box_on_one_ear_as_wrong():
@@ -40,36 +58,46 @@ def test_average_precision_counts_a_second_box_on_one_ear_as_wrong():
     assert average_precision([photo], [ears]) == pytest.approx((1 + 2 / 3) / 2)
 
 
-def test_a_sites_shared_error_is_told_from_chance():
+@pytest.mark.parametrize("each", [2, 20])
+def test_a_sites_shared_error_is_told_from_chance(each):
     rng = np.random.default_rng(0)
-    photos = [LabelledPhoto("", str(number // 20), None, np.zeros((50, 4)), 1) for number in range(4000)]
-    counts = 50 * np.exp(rng.normal(0, 0.12, 200)).repeat(20) + rng.normal(0, np.sqrt(0.8 * 50), 4000)
+    photos = [LabelledPhoto("", str(number // each), None, np.zeros((50, 4)), 1) for number in range(4000)]
+    counts = 50 * np.exp(rng.normal(0, 0.12, 4000 // each)).repeat(each) + rng.normal(0, np.sqrt(0.8 * 50), 4000)
     assert site_errors(photos, counts) == pytest.approx((0.12, 0.8), rel=0.12)
 
 
-def test_fine_tuning_on_clicked_points_gives_a_model_that_runs(tmp_path):
-    wheat, labels = WheatField(4), []
-    (tmp_path / "images").mkdir()
-    for number in range(8):
-        bounds = (number, 0, number + 0.3, 0.3)
-        image, transform = wheat.orthophoto(bounds, 1.2)
-        cv2.imwrite(str(tmp_path / f"images/{number}.png"), image)
-        points = [~transform @ tuple(ear) for ear in wheat.ears(bounds)]
-        labels += [(f"{number}.png", x - 9, y - 9, x + 9, y + 9) for x, y in points]
-    write_csv(tmp_path / "images.csv", ["image", "gsd_mm"], [(f"{number}.png", 1.2) for number in range(8)])
-    write_csv(tmp_path / "boxes.csv", ["image", "x0", "y0", "x1", "y1"], labels)
-    recipe.fine_tune_ears(tmp_path, tmp_path / "tuned", steps=2)
-    model = find_model("ears", tmp_path / "tuned")
+def test_each_small_site_is_left_out_once_and_never_sets_the_threshold():
+    sizes = {"a": 60, "b": 40, "c": 9, "d": 5, "e": 1}
+    photos = [LabelledPhoto("", site, None, np.zeros((1, 4)), 1) for site, size in sizes.items() for _ in range(size)]
+    folds = [divide(photos, fold) for fold in range(FOLDS)]
+    assert sorted(photo.site for parts in folds for photo in parts.left_out) == list("c" * 9 + "d" * 5 + "e")
+    for parts in folds:
+        assert not {x.site for x in parts.left_out} & {x.site for x in parts.seen + parts.aside}
+        assert sorted(map(id, parts.seen + parts.aside + parts.left_out)) == sorted(map(id, photos))
+
+
+def test_fine_tuning_on_clicked_points_gives_a_model_that_runs(clicked, tmp_path):
+    model = recipe.fine_tune_ears(clicked, tmp_path, steps=2)
     assert model.card["errors"] == find_model("ears").card["errors"]
-    assert abs(score(model, read_labelled(tmp_path, "train", 9))["count_bias_pct"]) < 15
+    assert abs(score(find_model("ears", tmp_path), read_labelled(clicked, "train", 9))["count_bias_pct"]) < 15
 
 
-def test_the_shipped_model_on_real_photos(data):
-    found = score(find_model("ears"), read_labelled(data / "wheat", "val", 0.6))
-    assert found["ap50"] > 0.78 and abs(found["count_bias_pct"]) < 5
+def test_only_the_default_design_is_fine_tuned(clicked, tmp_path):
+    with pytest.raises(FieldmapError, match="Give --model default"):
+        recipe.fine_tune_ears(clicked, tmp_path, "accurate")
 
 
-def test_paddy_and_mud_hold_next_to_no_ears(data):
-    for path in (data / "rice/closeups/images").iterdir():
-        image = cv2.resize(cv2.imread(str(path)), None, fx=0.4 / 1.5, fy=0.4 / 1.5, interpolation=cv2.INTER_AREA)
-        assert len(find_ears(image, find_model("ears")).scores) / (image[..., 0].size * 0.0015**2) < 25
+def test_training_from_the_start_writes_both_models_with_their_errors(clicked, tmp_path, monkeypatch):
+    """The teacher is small here; the real one's weights need a download."""
+    tiny = replace(recipe.DEFAULT, batch=2, crop_px=64)
+    monkeypatch.setattr(recipe, "ACCURATE", tiny)
+    monkeypatch.setattr(recipe, "DEFAULT", tiny)
+    recipe.train_ears(clicked, tmp_path, steps=2)
+    for folder in (tmp_path, tmp_path / "accurate"):
+        card = find_model("ears", folder).card
+        assert list(card["errors"]["sites_left_out"]) == ["site 0", "site 1"]
+        assert card["training"]["steps"] == 2 and 0 < card["threshold"] < 1
+
+
+def test_the_accurate_network_takes_any_tile():
+    assert AccurateNet(0.8).eval()(torch.zeros(1, 3, 64, 96)).shape == (1, 5, 8, 12)

@@ -1,78 +1,75 @@
-"""`fieldmap count ears`, `fieldmap train ears` and `fieldmap evaluate ears`."""
+"""`fieldmap train ears` and `fieldmap evaluate ears`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from fieldmap.cli.app import (
-    CsvOption,
-    GsdOption,
-    ImagesArgument,
-    MinScoreOption,
-    ModelOption,
-    ObjectsOption,
-    count,
-    evaluate,
-    train,
+from fieldmap.cli.app import ModelOption, evaluate, train
+from fieldmap.cli.training import (
+    ClassesOption,
+    CreditOption,
+    DataArgument,
+    OutOption,
+    SplitOption,
+    StartOption,
+    StepsOption,
+    data_to_tune_on,
+    print_scores,
+    print_trained,
 )
 
-DataArgument = Annotated[Path, typer.Argument(metavar="FOLDER", help="Holds images/, images.csv and boxes.csv.")]
-LabelledGsd = Annotated[float, typer.Option(metavar="MM", min=0.02, help="The ground size of the photos' pixels.")]
-
-
-@count.command("ears")
-def count_command(
-    images: ImagesArgument,
-    gsd: GsdOption = None,
-    model: ModelOption = None,
-    csv: CsvOption = None,
-    objects: ObjectsOption = None,
-    min_score: MinScoreOption = None,
-) -> None:
-    """Count wheat ears, with a 95% interval for each photo."""
-    from fieldmap.cli.counts import report
-    from fieldmap.cli.output import progress_bars
-    from fieldmap.survey.count_ears import count_ears
-
-    with progress_bars() as progress:
-        counts = count_ears(images, gsd_mm=gsd, model=model, min_score=min_score, progress=progress)
-    report(counts, csv, objects)
+LabelledGsd = Annotated[float, typer.Option(metavar="MM", help="The ground size of the photos' pixels.")]
 
 
 @train.command("ears")
 def train_command(
     data: DataArgument,
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the model. A run resumes from there.")],
+    out: OutOption,
+    model: StartOption = None,
     gsd: LabelledGsd = 0.6,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME_OR_PATH", help="Fine-tune this model, such as default.")
+    classes: ClassesOption = "",
+    steps: StepsOption = None,
+    credit: CreditOption = "",
+    ground: Annotated[
+        list[Path] | None, typer.Option(metavar="FOLDER", help="Photos of ground without wheat. May be repeated.")
     ] = None,
-    steps: Annotated[
-        int | None, typer.Option(metavar="N", min=5, help="Batches to train on: 14,000, or 300 to fine-tune.")
+    method: Annotated[
+        Literal["wheatnet", "yolox-m", "yolox-small"] | None, typer.Option(help="Train a paper's detector instead.")
     ] = None,
-    credit: Annotated[str, typer.Option(metavar="TEXT", help="Whose data it is, for the model's card.")] = "",
+    carafe: Annotated[bool, typer.Option("--carafe", help="YOLOX: upsample with CARAFE.")] = False,
+    iaff: Annotated[bool, typer.Option("--iaff", help="YOLOX: fuse features with iAFF.")] = False,
 ) -> None:
-    """Train the wheat ear detector on the split named train."""
-    from fieldmap.training.ears.recipe import STEPS, TUNING_STEPS, fine_tune_ears, train_ears
+    """Train or fine-tune the wheat ear detector."""
+    from fieldmap.training.ears.papers.recipe import train_method
+    from fieldmap.training.ears.recipe import fine_tune_ears, train_ears
 
+    if (carafe or iaff) and not method:
+        raise typer.BadParameter("They are parts of YOLOX. Give --method too.", param_hint="--carafe and --iaff")
     if model:
-        trained = fine_tune_ears(data, out, model, gsd_mm=gsd, steps=steps or TUNING_STEPS, credit=credit)
+        data = data_to_tune_on(data, method=method, ground=ground)
+        trained = fine_tune_ears(data, out, model, gsd_mm=gsd, classes=classes, steps=steps, credit=credit)
+    elif method:
+        if ground:
+            raise typer.BadParameter("The papers' detectors do not use it. Leave it out.", param_hint="--ground")
+        trained = train_method(
+            data, out, method, carafe=carafe, iaff=iaff, gsd_mm=gsd, classes=classes, steps=steps, credit=credit
+        )
     else:
-        trained = train_ears(data, out, gsd_mm=gsd, steps=steps or STEPS, credit=credit)
-    print(f"The model is in {trained.folder}")
+        trained = train_ears(data, out, gsd_mm=gsd, classes=classes, ground=ground or (), steps=steps, credit=credit)
+    print_trained(trained)
 
 
 @evaluate.command("ears")
 def evaluate_command(
     data: DataArgument,
-    split: Annotated[str, typer.Option(metavar="NAME", help="Which photos of images.csv to score.")] = "val",
-    gsd: LabelledGsd = 0.6,
+    split: SplitOption = "val",
     model: ModelOption = None,
+    gsd: LabelledGsd = 0.6,
+    classes: ClassesOption = "",
 ) -> None:
     """Score an ear detector at several resolutions."""
-    from fieldmap.cli.output import print_table
     from fieldmap.training.ears.scores import evaluate_ears
 
-    scores = evaluate_ears(data, split=split, gsd_mm=gsd, model=model)
-    print_table(list(scores[0]), (row.values() for row in scores))
+    scores = evaluate_ears(data, split=split, gsd_mm=gsd, classes=classes, model=model)
+    print_scores("mm/px", {f"{gsd_mm:g}": row for gsd_mm, row in scores.items()})

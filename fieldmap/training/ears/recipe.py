@@ -1,126 +1,82 @@
-"""Train the ear detector in stages, so that its error at new sites is measured before it sees them."""
+"""Train the accurate ear model, distil the default from it, and measure both at sites that they have not seen."""
 
-import hashlib
-import itertools
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import cv2
 import numpy as np
-import torch
-from safetensors.torch import load_file, save_file
-from torch import Tensor
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.models.model import Model, find_model, write_card
-from fieldmap.training.augment import recompress
-from fieldmap.training.backbones import RESNET18
-from fieldmap.training.ears.mosaics import Mosaics
-from fieldmap.training.ears.network import EarNet, loss, targets
-from fieldmap.training.ears.scores import RESOLUTIONS_MM, counts_at, detect, score, site_errors
+from fieldmap.training.ears.card import measured_card, site_card
+from fieldmap.training.ears.designs import ACCURATE, DEFAULT, Design
+from fieldmap.training.ears.distil import model_labelled
+from fieldmap.training.ears.division import FOLDS, Division, divide
+from fieldmap.training.ears.ground import ground_photos
+from fieldmap.training.ears.scores import counted, score, unbiased_threshold
 from fieldmap.training.export import export
 from fieldmap.training.labels import LabelledPhoto, read_labelled
-from fieldmap.training.loop import as_input, device, fit
+from fieldmap.training.labels.photos import read_train_and_val, refuse_coarse
+from fieldmap.training.labels.seen import record_seen
+from fieldmap.training.mosaics import Mosaics
+from fieldmap.training.recover import recover
+from fieldmap.training.runs import checkpoints, write_tuned
+from fieldmap.training.unexported import Unexported
 
-WORKING_GSD_MM = 1.5
-MEASURABLE_PHOTOS = 5
-WEIGHTS = "weights.safetensors"
-CROP_PX = 256
-BATCH = 6
-STEPS, TUNING_STEPS = 14_000, 300
-MOST_BIAS_PCT, MOST_AP_LOSS = 5, 0.03
-"""Imagery that costs more than either is refused. A count can stay right while misses and false ears cancel."""
-UNMEASURED_SITE_SD = 0.15
-
-
-@dataclass(frozen=True)
-class Division:
-    common: list[LabelledPhoto]
-    """Of the large sites."""
-    rare: list[LabelledPhoto]
-    """Of sites with too few photos to measure a site's error on."""
-    left_out: list[LabelledPhoto]
-    """Of the next smallest sites, which only the last stage sees."""
-    aside: list[LabelledPhoto]
-    """Every twelfth photo of the large sites. No stage sees them."""
+TRIAL_SHARE = 0.25
+"""Of the steps, for a model that only measures the error at new sites."""
+PICTURES_PER_STEP = 1
+"""That the accurate model labels for the default."""
+TUNING = replace(DEFAULT, batch=16, steps=500, rate=1e-4, muon=False)
+FEWEST_PHOTOS = 6
 
 
-def divide(photos: Sequence[LabelledPhoto]) -> Division:
-    """The small sites are those that together hold no more than an eighth of the photos."""
-    sizes = Counter(photo.site for photo in photos if len(photo.boxes))
-    ranked = sorted(sizes, key=lambda site: (sizes[site], site))
-    totals = np.cumsum([sizes[site] for site in ranked])
-    small = {site for site, total in zip(ranked, totals, strict=True) if total <= len(photos) / 8}
-    common = [photo for photo in photos if photo.site not in small]
-    return Division(
-        [photo for number, photo in enumerate(common) if number % 12],
-        [photo for photo in photos if photo.site in small and sizes[photo.site] < MEASURABLE_PHOTOS],
-        [photo for photo in photos if photo.site in small and sizes[photo.site] >= MEASURABLE_PHOTOS],
-        common[::12],
-    )
+def train_ears(
+    data: Path,
+    out: Path,
+    *,
+    gsd_mm: float = 0.6,
+    classes: str = "",
+    ground: Sequence[Path] = (),
+    steps: int | None = None,
+    credit: str = "",
+) -> Model:
+    """Write a default model to `out`, and its teacher to `out`/accurate. It wants a GPU.
+
+    `steps` are the default's; the others' are in proportion. `ground` are folders of photos without wheat.
+    """
+    photos = _enough(read_labelled(data, "train", gsd_mm, classes=classes, finest_mm=ACCURATE.gsd_mm), data)
+    bare, share = ground_photos(ground), (steps or DEFAULT.steps) / DEFAULT.steps
+    with checkpoints(out, [*photos, *bare], None, share) as saved:
+        left_out: list[LabelledPhoto] = []
+        counts: list[list[int]] = [[], []]
+        for fold in range(FOLDS):
+            if (parts := divide(photos, fold)).left_out:
+                left_out += parts.left_out
+                for found, trial in zip(
+                    counts, _pair(parts, bare, share * TRIAL_SHARE, saved / str(fold)), strict=True
+                ):
+                    found += counted(trial, parts.left_out).tolist()
+        parts = divide(photos)
+        models = zip(
+            (out / "accurate", out), (ACCURATE, DEFAULT), _pair(parts, bare, share, saved), counts, strict=True
+        )
+        for folder, design, trained, found in models:
+            errors = {"errors": site_card(left_out, np.array(found))} if left_out else {}
+            model = write_model(trained, design, parts, folder, credit, errors)
+        return model
 
 
-def train_stage(
-    network: EarNet, photos: Sequence[LabelledPhoto], steps: int, checkpoint: Path, rate: float, gsd_mm: float
-) -> EarNet:
-    mosaics = Mosaics(photos, gsd_mm)
-
-    def batch_loss(network: EarNet, rng: np.random.Generator) -> Tensor:
-        samples = [mosaics.draw(CROP_PX, rng) for _ in range(BATCH)]
-        wanted = torch.from_numpy(np.stack([targets(sample.boxes, CROP_PX) for sample in samples]))
-        exact = torch.tensor([float(sample.exact_boxes) for sample in samples])
-        output = network(as_input([sample.image for sample in samples]))
-        return loss(output, wanted.to(device()), exact.to(device()))
-
-    return fit(network, batch_loss, steps, checkpoint, rate=rate, seed=len(photos))
-
-
-def train_ears(data: Path, out: Path, *, gsd_mm: float = 0.6, steps: int = STEPS, credit: str = "") -> Model:
-    """Train on the folder's `train` split and write a model folder. Checkpoints in `out` let it resume."""
-    photos = read_labelled(data, "train", gsd_mm)
-    parts = divide(photos)
-    aside, early_photos = parts.aside, parts.common + parts.rare
-    if not parts.common:
-        raise FieldmapError(f"{data} has too few photos in its train split. Give at least two.")
-    network = EarNet()
-    if not (out / "coarse.pt").exists():
-        network.backbone.pretrained()
-
-    # A coarser picture holds more ears, so the first steps teach more for their cost.
-    network = train_stage(network, parts.common, round(steps * 4 / 14), out / "coarse.pt", 2e-3, 2.0)
-    network = train_stage(network, early_photos, round(steps * 7 / 14), out / "fine.pt", 1.2e-3, WORKING_GSD_MM)
-    early = _calibrated(network, out / "before_last_stage", early_photos, aside)
-    unseen = parts.left_out or aside
-    new_site_sd, per_ear = site_errors(unseen, counts_at(detect(early, unseen)[1], early.card["threshold"]))
-    sites = sorted({photo.site for photo in parts.left_out})
-    by_site = {site: score(early, [photo for photo in unseen if photo.site == site]) for site in sites}
-
-    seen = early_photos + parts.left_out
-    network = train_stage(network, seen, round(steps * 3 / 14), out / "final.pt", 4e-4, WORKING_GSD_MM)
-    model = _calibrated(network, out, seen, aside)
-    scores = {gsd: score(model, [photo.resampled(gsd) for photo in aside]) for gsd in RESOLUTIONS_MM if gsd >= gsd_mm}
-    least_ap = max((found["ap50"] for found in scores.values()), default=0) - MOST_AP_LOSS
-    holding = itertools.takewhile(
-        lambda gsd: abs(scores[gsd]["count_bias_pct"]) <= MOST_BIAS_PCT and scores[gsd]["ap50"] >= least_ap, scores
-    )
-    sides_mm = [np.sqrt((photo.boxes[:, 2:] - photo.boxes[:, :2]).prod(axis=1)) * photo.gsd_mm for photo in photos]
-    card = {
-        "network": f"ResNet-18 to layer 3 ({RESNET18}, Apache-2.0), feature pyramid, centre heatmap; 8-bit",
-        "coarsest_gsd_mm": max([WORKING_GSD_MM, *holding]),
-        "usual_ear_mm": round(float(np.median(np.concatenate(sides_mm))), 1),
-        "training": {"data": credit, "photos": len(seen), "steps": steps, "batch": BATCH, "crop_px": CROP_PX},
-        "errors": {
-            "new_site_sd": round(new_site_sd if parts.left_out else max(new_site_sd, UNMEASURED_SITE_SD), 3),
-            "variance_per_ear": round(per_ear, 3),
-            "sites_left_out": by_site,
-            "method": "Measured before the last stage, at sites that only the last stage trains on.",
-        },
-        "scores": {"photos": f"{len(aside)} kept out of training; they also set the threshold", "by_gsd_mm": scores},
-    }
-    _save_weights(network, out)
-    return write_card(out, model.card | card)
+def write_model(
+    trained: Unexported, design: Design, parts: Division, folder: Path, credit: str, errors: dict[str, Any]
+) -> Model:
+    """Export the network in 8 bits, and measure what was exported."""
+    _export(trained, design, parts.seen, folder)
+    training = {"data": credit, "photos": len(parts.seen)} | trained.card["training"]
+    model = write_card(folder, trained.card | {"training": training})
+    record_seen(folder, parts.seen)
+    return write_card(folder, measured_card(model, parts.aside) | errors)
 
 
 def fine_tune_ears(
@@ -129,43 +85,42 @@ def fine_tune_ears(
     base: str | Path | None = None,
     *,
     gsd_mm: float = 0.6,
-    steps: int = TUNING_STEPS,
+    classes: str = "",
+    steps: int | None = None,
     credit: str = "",
 ) -> Model:
-    """Adapt a model, by default the shipped one, to a farm's own labels. Every fourth photo sets the threshold."""
-    start, photos = find_model("ears", base), read_labelled(data, "train", gsd_mm)
-    if len(photos) < 8:
-        raise FieldmapError(f"{data} has too few photos to fine-tune on. Give at least 8.")
-    if out.resolve() == start.folder:
-        raise FieldmapError(f"{out} is the model to start from. Give --out another folder.")
-    network = EarNet()
-    network.load_state_dict(load_file(start.folder / WEIGHTS))
+    """Adapt a default model, by default the shipped one, to a farm's labels. Every fourth photo sets the threshold."""
+    start = find_model("ears", base)
+    if start.card.get("network") != DEFAULT.description:
+        raise FieldmapError(f"{start.folder} is not a kind of model that can be fine-tuned. Give --model default.")
+    photos, val = read_train_and_val(data, gsd_mm, classes=classes, finest_mm=ACCURATE.gsd_mm)
+    refuse_coarse([*_enough(photos, data), *val], start.card["coarsest_gsd_mm"])
     seen, aside = [photo for number, photo in enumerate(photos) if number % 4], photos[::4]
-    # Named after its labels and start, so that new answers are not taken for a finished run.
-    key = hashlib.sha256(b"".join([start.digest.encode(), *(photo.boxes.tobytes() for photo in photos)])).hexdigest()
-    network = train_stage(network, seen, steps, out / f"tuned-{key[:8]}.pt", 1.5e-4, WORKING_GSD_MM)
-    model = _calibrated(network, out, seen, aside)
-    _save_weights(network, out)
-    tuning = {"data": credit, "photos": len(seen), "steps": steps, "from": f"{start.folder.name} {start.digest}"}
-    scores = {"photos": f"{len(aside)} of the farm's, which also set the threshold"} | score(model, aside)
-    return write_card(out, start.card | model.card | {"fine_tuning": tuning, "scores": scores})
+    network = recover(DEFAULT.build(DEFAULT.gsd_mm), start.folder / "network.onnx")
+    design = replace(TUNING, build=lambda gsd_mm: network, steps=steps or TUNING.steps)
+    with checkpoints(out, photos, start, design.steps) as saved:
+        _export(design.train(seen, aside, saved / "tuned.pt"), design, seen, out)
+        threshold = unbiased_threshold(write_card(out, start.card), aside)
+        record_seen(out, photos, start)
+        tuning = {"data": credit, "photos": len(seen), "steps": design.steps}
+        return write_tuned(out, start, {"threshold": threshold}, tuning, val, score)
 
 
-def _save_weights(network: EarNet, folder: Path) -> None:
-    """To fine-tune from. The 8-bit network cannot be trained further."""
-    weights = {name: (value.half() if value.ndim > 1 else value) for name, value in network.state_dict().items()}
-    save_file({name: value.contiguous().cpu() for name, value in weights.items()}, folder / WEIGHTS)
+def _pair(parts: Division, bare: list[LabelledPhoto], share: float, saved: Path) -> tuple[Unexported, Unexported]:
+    """A teacher and its student, each trained for that share of its steps."""
+    large, small = (replace(design, steps=max(2, round(design.steps * share))) for design in (ACCURATE, DEFAULT))
+    teacher = large.train(parts.seen + bare, parts.aside, saved / "accurate.pt")
+    guessed = model_labelled(teacher, parts.seen + bare, PICTURES_PER_STEP * small.steps)
+    return teacher, small.train(parts.seen + bare, parts.aside, saved / "default.pt", guessed)
 
 
-def _calibrated(network: EarNet, folder: Path, seen: Sequence[LabelledPhoto], aside: Sequence[LabelledPhoto]) -> Model:
-    """The exported network, with the threshold at which it counts the photos kept aside without bias."""
-    mosaics, rng = Mosaics(seen[:: max(1, len(seen) // 200)], WORKING_GSD_MM), np.random.default_rng(0)
-    examples = [mosaics.draw(CROP_PX, rng).image[None] for _ in range(48)]
-    export(network, folder / "network.onnx", examples, any_size=True)
-    card = {"job": "ears", "working_gsd_mm": WORKING_GSD_MM}
-    # A drone's photo is resampled and compressed on its way to the network; a close-up is not.
-    flown = [photo.resampled(1.3) for photo in aside]
-    flown = [replace(photo, image=recompress(cv2.GaussianBlur(photo.image, (0, 0), 0.45), 90)) for photo in flown]
-    scores = np.concatenate([ears.scores for ears in detect(write_card(folder, card), [*aside, *flown])[1]] + [[0.02]])
-    labelled = 2 * sum(len(photo.boxes) for photo in aside)
-    return write_card(folder, card | {"threshold": round(float(np.sort(scores)[::-1][: labelled + 1][-1]), 4)})
+def _export(trained: Unexported, design: Design, photos: Sequence[LabelledPhoto], folder: Path) -> None:
+    mosaics = Mosaics(photos[:: max(1, len(photos) // 200)], design.gsd_mm)
+    examples = mosaics.examples(48, design.crop_px)
+    export(trained.module, folder / "network.onnx", examples, any_size=True)
+
+
+def _enough(photos: list[LabelledPhoto], data: Path) -> list[LabelledPhoto]:
+    if len(photos) < FEWEST_PHOTOS:
+        raise FieldmapError(f"{data} has too few photos in its train split. Give at least {FEWEST_PHOTOS}.")
+    return photos

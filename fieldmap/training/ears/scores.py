@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from fieldmap.core.arrays import Array
@@ -11,18 +13,27 @@ from fieldmap.core.parallel import in_order
 from fieldmap.crops.wheat.detect import Ears, find_ears
 from fieldmap.models.model import Model, find_model
 from fieldmap.stats.intervals import student_factor
+from fieldmap.training.augment import recompress
 from fieldmap.training.labels import LabelledPhoto, read_labelled
+from fieldmap.training.labels.seen import unseen
 
 RESOLUTIONS_MM = (0.6, 1.2, 1.8, 2.4, 3.0, 3.6, 4.5)
 
 
 def evaluate_ears(
-    data: Path, *, split: str = "val", gsd_mm: float = 0.6, model: str | Path | None = None
-) -> list[dict[str, float]]:
+    data: Path, *, split: str = "val", gsd_mm: float = 0.6, classes: str = "", model: str | Path | None = None
+) -> dict[float, dict[str, float]]:
+    """Scores by resolution, on photos that the model did not learn from."""
+    detector = find_model("ears", model)
+    photos = read_labelled(data, split, gsd_mm, classes=classes, finest_mm=RESOLUTIONS_MM[0])
+    return by_resolution(detector, unseen(photos, detector, split))
+
+
+def by_resolution(model: Model, photos: Sequence[LabelledPhoto]) -> dict[float, dict[str, float]]:
     """Scores on the photos as they are, and as coarser cameras would see them."""
-    detector, photos = find_model("ears", model), read_labelled(data, split, gsd_mm)
-    coarser = [resolution for resolution in RESOLUTIONS_MM if resolution > gsd_mm]
-    return [{"gsd_mm": at} | score(detector, [photo.resampled(at) for photo in photos]) for at in [gsd_mm, *coarser]]
+    own_mm = max(photo.gsd_mm for photo in photos)
+    coarser = {at: score(model, [photo.resampled(at) for photo in photos]) for at in RESOLUTIONS_MM if at > own_mm}
+    return {own_mm: score(model, photos)} | coarser
 
 
 def detect(model: Model, photos: Sequence[LabelledPhoto]) -> tuple[list[LabelledPhoto], list[Ears]]:
@@ -43,6 +54,19 @@ def score(model: Model, photos: Sequence[LabelledPhoto]) -> dict[str, float]:
     }
 
 
+def unbiased_threshold(model: Model, aside: Sequence[LabelledPhoto]) -> float:
+    """The score at which the photos are counted without bias, as they are and as a drone would see them."""
+    flown = [photo.resampled(max(1.3, photo.gsd_mm)) for photo in aside]
+    flown = [replace(photo, image=recompress(cv2.GaussianBlur(photo.image, (0, 0), 0.45), 90)) for photo in flown]
+    scores = np.concatenate([ears.scores for ears in detect(model, [*aside, *flown])[1]] + [[0.02]])
+    labelled = 2 * sum(len(photo.boxes) for photo in aside)
+    return round(float(np.sort(scores)[::-1][: labelled + 1][-1]), 4)
+
+
+def counted(model: Model, photos: Sequence[LabelledPhoto]) -> Array:
+    return counts_at(detect(model, photos)[1], model.card["threshold"])
+
+
 def counts_at(found: Sequence[Ears], threshold: float) -> Array:
     return np.array([(ears.scores >= threshold).sum() for ears in found])
 
@@ -55,9 +79,9 @@ def site_errors(photos: Sequence[LabelledPhoto], counts: Array) -> tuple[float, 
     ratio = found.clip(1) / labelled.clip(1)
     spare_ears = (labelled * (sizes - 1) / sizes).sum()
     per_ear = float(np.square(counts - ratio[site] * truth).sum() / spare_ears) if spare_ears else 1.0
-    # A few sites tell the error at the next one only roughly.
-    errors = np.log(ratio[labelled > 0])
-    return float(np.sqrt(np.mean(errors**2)) * student_factor(max(len(errors), 2))), per_ear
+    # Chance explains part of a small site's error, and a few sites tell the error at the next one only roughly.
+    squares = (np.log(ratio) ** 2 - per_ear / labelled.clip(1))[labelled > 0]
+    return float(np.sqrt(max(squares.mean(), 0)) * student_factor(max(len(squares), 2))), per_ear
 
 
 def average_precision(photos: Sequence[LabelledPhoto], found: Sequence[Ears]) -> float:
