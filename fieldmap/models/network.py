@@ -21,7 +21,9 @@ class Network:
     """Takes a batch of BGR pictures as bytes, N x height x width x 3. Any number of threads may call it."""
 
     def __init__(self, path: Path) -> None:
-        settings = {"NUM_STREAMS": threads(), "INFERENCE_NUM_THREADS": threads(), "ENABLE_CPU_PINNING": False}
+        settings: dict[str, object] = {"NUM_STREAMS": threads(), "INFERENCE_NUM_THREADS": threads()}
+        # Left to itself, OpenVINO rounds to 16 bits on some processors, and they would count differently.
+        settings |= {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
         try:
             core = openvino.Core()
             self._compiled = core.compile_model(core.read_model(path.read_bytes()), "CPU", settings)

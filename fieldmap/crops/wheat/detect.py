@@ -60,7 +60,7 @@ def read_maps(maps: Array, stride: float, least: float) -> Array:
 
 
 def _unbeaten(ears: Array, row: Array, column: Array, reach: int) -> Array:
-    """Greedy suppression of overlapping ears that were found within `reach` cells of each other. Of equals, the first wins."""
+    """Greedy suppression of overlapping ears found within `reach` cells of each other. Of equals, the first wins."""
     width = column.max(initial=0) + 2 * reach + 1
     cells = row * width + column + reach
     number_at = np.full((row.max(initial=0) + reach + 1) * width, -1, np.int32)
