@@ -1,6 +1,8 @@
-"""How fast the dashboard shows a farm of 200 fields and a million cells, in Chromium.
+"""How fast the dashboard shows a farm of 200 fields, a million cells and 20,000 photos, in Chromium.
 
 python -m benchmarks.dashboard STORE.gpkg    (the store is made if it does not exist, in about a minute)
+
+Any other store, such as the demo's, gets only the first table: the server's CPU time for each page with its tiles.
 """
 
 import json
@@ -9,12 +11,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import cv2
 import numpy as np
+import psutil
 import shapely
 from playwright.sync_api import sync_playwright
 
 from fieldmap import crops
 from fieldmap.dashboard.farm import open_farm
+from fieldmap.dashboard.pages.shell import PAGES
 from fieldmap.dashboard.parts.layers import zoom_of_cells
 from fieldmap.fields.field import Field
 from fieldmap.fields.grid import Grid
@@ -25,6 +30,7 @@ from fieldmap.store.tables import summary_layer
 from tests.dashboard.browsing import Visitor, dashboard, launch
 
 FIELDS, WIDTH_M, LENGTH_M, CELL_M = 200, 100, 200, 2.0
+PHOTOS_A_FIELD = 100
 LOADED = """column => {
     const tiles = [...document.querySelectorAll(`img.leaflet-tile[src*='column=${column}']`)];
     return tiles.length && tiles.every(tile => tile.complete);
@@ -36,6 +42,7 @@ def make_store(path: Path) -> None:
     corners = np.transpose(np.divmod(np.arange(FIELDS), 10)) * (WIDTH_M + 6, LENGTH_M + 6)
     boxes = farm.unproject(shapely.box(*corners.T, *(corners + np.array([WIDTH_M, LENGTH_M])).T))
     season = {"flight": "May", "crop": "wheat", "season": "2026"}
+    thumbnail = cv2.imencode(".jpg", random.integers(40, 120, (60, 90, 3), np.uint8))[1].tobytes()
     with writing(path) as store:
         store.ensure(summary_layer(crops.summary_of("wheat")), *crops.layers_of("wheat"))
         store.add("flights", flight="May", date="2026-05-20", origin_lon=farm.lon, origin_lat=farm.lat)
@@ -47,6 +54,9 @@ def make_store(path: Path) -> None:
             cells = {"geometry": stored.frame.unproject(grid.cells), "measured": random.random(len(grid)) < 0.2}
             store.insert("ear_density", cells | {"ears_m2": ears}, flight="May", **key)
             store.insert("yield_map", cells | {"yield_t_ha": ears * 0.013}, flight="May", **key)
+            nadirs = grid.centres[:: len(grid) // PHOTOS_A_FIELD]
+            shares = stored.frame.unproject(shapely.box(*(nadirs - [3, 2]).T, *(nadirs + np.array([3, 2])).T))
+            store.insert("observations", {"geometry": shares}, flight="May", crop="wheat", thumbnail=thumbnail)
             area_m2 = grid.area.area
             means = {"ears_m2": 1, "yield_t_ha": 0.013, "yield_t": 0.013 * area_m2 / 1e4}
             ends = {"": 1, "_low": 0.8, "_high": 1.2}
@@ -55,9 +65,21 @@ def make_store(path: Path) -> None:
             store.add("field_summary", geometry=stored.field.boundary, **key, **season, **row)
 
 
-def main(path: Path) -> None:
-    if not path.exists():
-        make_store(path)
+def time_pages(path: Path) -> None:
+    with dashboard(path) as url, sync_playwright() as playwright:
+        server = next(child for child in psutil.Process().children() if "dashboard" in child.cmdline())
+        visitor = Visitor(launch(playwright).new_context(viewport={"width": 1400, "height": 1000}), url).open("plan")
+        for title, _ in PAGES.values():
+            start = sum(server.cpu_times()[:2])
+            visitor.go(title)
+            used = None
+            while used != (used := round(sum(server.cpu_times()[:2]) - start, 1)):  # until the server is idle
+                visitor.page.wait_for_timeout(1500)
+            visitor.wait()
+            print(f"{title}: {used:.1f} s of CPU")
+
+
+def time_maps(path: Path) -> None:
     results = open_farm(path).season("wheat", "2026")
     middle = results[105]["geometry"].centroid
     with dashboard(path) as url, sync_playwright() as playwright:
@@ -88,4 +110,9 @@ def main(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    store = Path(sys.argv[1])
+    if not store.exists():
+        make_store(store)
+    time_pages(store)
+    if len(open_farm(store).results) == FIELDS:
+        time_maps(store)

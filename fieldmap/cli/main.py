@@ -12,6 +12,7 @@ from fieldmap.cli.app import app
 from fieldmap.core.errors import FieldmapError
 
 TRAINING_PACKAGES = {"torch", "onnx", "onnxruntime", "nncf", "sklearn", "safetensors", "huggingface_hub"}
+CTRL_C = 130
 
 for module in pkgutil.iter_modules(commands.__path__):
     importlib.import_module(f"{commands.__name__}.{module.name}")
@@ -26,6 +27,10 @@ def main() -> None:
     log.setLevel(logging.INFO)
     try:
         app()
+    except SystemExit as stop:
+        if stop.code == CTRL_C:
+            print("Stopped. Give the same command again: finished photos and training steps are kept.", file=sys.stderr)
+        raise
     except FieldmapError as error:
         sys.exit(f"Error: {error}")
     except ModuleNotFoundError as error:

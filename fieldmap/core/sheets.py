@@ -19,11 +19,11 @@ MOST_LINES = 1_100_000
 MOST_COLUMNS = 500
 MOST_CELLS = 5_000_000
 
-Rows = Iterator[tuple[int, list[object]]]
+Lines = Iterator[tuple[int, list[object]]]
 """Each row with its line number."""
 
 
-def read_sheets(path: Path) -> Iterator[tuple[Rows, bool]]:
+def read_sheets(path: Path) -> Iterator[tuple[Lines, bool]]:
     """The ways to read the file, each with whether it is text: a workbook's visible sheets, or each usual separator."""
     check_file(path, MOST_MB)
     data = path.read_bytes()
@@ -41,7 +41,7 @@ def read_sheets(path: Path) -> Iterator[tuple[Rows, bool]]:
     yield _split(path, re.sub(r"[ \t\u3000]+", " ", text), " "), True
 
 
-def _split(path: Path, text: str, separator: str) -> Rows:
+def _split(path: Path, text: str, separator: str) -> Lines:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
@@ -60,7 +60,7 @@ def _holds_rows(cell: str, separator: str, columns: int) -> bool:
     return bool(below) and all(line.count(separator) >= max(columns - 1, 1) for line in below if line)
 
 
-def _worksheets(path: Path, data: bytes) -> Iterator[Rows]:
+def _worksheets(path: Path, data: bytes) -> Iterator[Lines]:
     import openpyxl
 
     # openpyxl has no error of its own: a damaged workbook raises whatever its parser met.
@@ -74,7 +74,7 @@ def _worksheets(path: Path, data: bytes) -> Iterator[Rows]:
             yield _cells(path, sheet)
 
 
-def _cells(path: Path, sheet: Any) -> Rows:
+def _cells(path: Path, sheet: Any) -> Lines:
     sheet.reset_dimensions()  # Some programs state a wrong size.
     seen = 0
     try:

@@ -14,7 +14,7 @@ import numpy as np
 
 from fieldmap.core.arrays import Array
 from fieldmap.core.errors import FieldmapError
-from fieldmap.core.sheets import MOST_CELLS, MOST_COLUMNS, MOST_ROWS, Rows, read_sheets, too_large
+from fieldmap.core.sheets import MOST_CELLS, MOST_COLUMNS, MOST_ROWS, Lines, read_sheets, too_large
 from fieldmap.core.values import BadValue, column_key, decimal_mark, parse_dates, parse_degrees, parse_numbers, shorten
 
 Aliases = Mapping[str, Sequence[str]]
@@ -128,7 +128,7 @@ def _find_columns(header: list[str], keys: Mapping[str, list[str]]) -> dict[str,
     return places
 
 
-def _gather(path: Path, header: list[str], places: dict[str, list[int]], rows: Rows, is_text: bool) -> Table:
+def _gather(path: Path, header: list[str], places: dict[str, list[int]], rows: Lines, is_text: bool) -> Table:
     width = len(header)
     lines: list[int] = []
     body: list[list[object]] = []

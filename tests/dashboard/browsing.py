@@ -89,7 +89,10 @@ class Visitor:
         self.page.locator("button:visible", has=self.page.get_by_text(name, exact=True)).first.click()
 
     def select(self, label, option):
-        self.page.get_by_role("combobox", name=re.compile(f"{re.escape(label)}$")).click()
+        box = self.page.get_by_role("combobox", name=re.compile(f"{re.escape(label)}$"))
+        box.scroll_into_view_if_needed()
+        self.page.wait_for_timeout(300)  # a scroll closes the list
+        box.click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def type(self, label, text):

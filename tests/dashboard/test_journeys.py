@@ -209,5 +209,5 @@ def test_a_pilot_plans_a_flight_and_downloads_its_missions(farm, visit, tmp_path
     with zipfile.ZipFile(download(visitor, "Download", tmp_path)) as archive:
         assert "flight-card.html" in archive.namelist()
         assert any(name.endswith(".kmz") for name in archive.namelist())
-    visitor.select("Camera", "Mavic 3 Thermal")
+    visitor.select("Camera", "Mavic 3")
     expect(visitor.page.get_by_test_id("stDownloadButton")).to_have_count(0)

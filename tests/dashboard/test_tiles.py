@@ -56,3 +56,14 @@ def test_a_hole_in_a_field_stays_clear(sample_store):
     ):
         assert not image[tile.inside(hole.buffer(-1e-6))].any()
         assert image[tile.inside(plot["geometry"].buffer(-1e-6)), 3].mean() > 254
+
+
+def test_photos_seen_from_afar_are_specks_in_their_places(sample_store):
+    farm = open_farm(sample_store)
+    field = farm.season("wheat", "2026")[1]
+    tile = tile_at(field["geometry"].centroid.coords[0], 18)
+    with reading(sample_store) as store:
+        shares = store.rows("observations", ["geometry"], flight=field["flight"])["geometry"]
+    drawn = draw_mosaic(farm, [field["flight"]], tile)[..., 3] > 0
+    assert drawn.any() and drawn[tile.inside(shapely.union_all(shares).buffer(-5e-6))].all()
+    assert not drawn[~tile.inside(shapely.union_all(shares).buffer(2e-5))].any()

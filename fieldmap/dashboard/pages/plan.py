@@ -8,7 +8,7 @@ from fieldmap.dashboard.farm import Farm
 from fieldmap.dashboard.parts.choices import choose, go_to
 from fieldmap.dashboard.parts.downloads import offer
 from fieldmap.dashboard.parts.maps import Scene, show_map
-from fieldmap.dashboard.parts.words import bullets, crop_names, explaining, facts, language, t, write
+from fieldmap.dashboard.parts.words import bullets, crop_names, explaining, facts, html, language, t, write
 from fieldmap.fields.field import Field
 from fieldmap.imagery.cameras import CAMERAS
 from fieldmap.planning.flight.card import PATTERNS, make_card
@@ -41,6 +41,12 @@ def show(farm: Farm) -> None:
     made_for, plan = st.session_state.get("flight_plan", (None, None))
     if made_for == (farm.version, asked):
         _show_plan(plan, asked[0])
+        offer(
+            t("Make the missions and the card"),
+            lambda folder, progress: write_plan(plan, folder, language()),
+            "flight-plan",
+            (made_for, language()),
+        )
 
 
 def _ask(farm: Farm) -> tuple[list[Field], Request] | None:
@@ -81,12 +87,7 @@ def _show_plan(plan: Plan, fields: list[Field]) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
         show_map(scene, "plan_map")
+        html("legend", entries=zip(HEIGHT_COLOURS, card.headers[1:], strict=False))
     with right:
         facts([card.headers, *card.settings])
     bullets(card.advice)
-    offer(
-        t("Make the missions and the card"),
-        lambda folder, progress: write_plan(plan, folder, language()),
-        "flight-plan",
-        (id(plan), language()),
-    )

@@ -31,9 +31,9 @@ class Figure:
         """The value, its unit and its interval."""
         if not self.is_in(row):
             return DASH, "", ""
-        value, _, ends = self.of(row).partition(" (")
+        value, ends = split_interval(self.of(row))
         unit = self.shown()[1]
-        return value.removesuffix(unit).strip(), unit, ends.removesuffix(")")
+        return value.removesuffix(unit).strip(), unit, ends
 
     def shown(self) -> tuple[float, str]:
         return figures.shown_unit(self.unit, *locale())
@@ -60,6 +60,12 @@ class Card:
 
 
 AREA = Figure("area_ha", "Area", "ha")
+
+
+def split_interval(figure: str) -> tuple[str, str]:
+    """The two parts of a text such as "7.5 t/ha (6.1–9.2)"."""
+    value, _, ends = figure.partition(" (")
+    return value, ends.removesuffix(")")
 
 
 def headline(crop: str) -> list[Figure]:

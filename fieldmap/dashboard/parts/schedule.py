@@ -13,10 +13,10 @@ from fieldmap.dashboard.farm import Farm
 from fieldmap.dashboard.parts import charts
 from fieldmap.dashboard.parts.choices import choose
 from fieldmap.dashboard.parts.downloads import download
-from fieldmap.dashboard.parts.figures import Card
+from fieldmap.dashboard.parts.figures import Card, split_interval
 from fieldmap.dashboard.parts.maps import Event, Scene, show_map
 from fieldmap.dashboard.parts.words import bullets, explaining, html, language, t, write
-from fieldmap.planning.replant import STATUSES, Plan, directions, gpx, kml, sheets_html, tick, untick
+from fieldmap.planning.replant import STATUSES, Plan, amount, directions, gpx, kml, sheets_html, tick, untick
 from fieldmap.planning.replant.layers import STATUS
 
 MOST_LISTED = 200
@@ -68,10 +68,15 @@ def show_schedule(farm: Farm, plan: Plan) -> None:
 def _cards(zones: Any, planned: Any) -> list[Card]:
     return [
         Card(t("Zones done"), f"{zones['done'].sum()} / {len(zones)}"),
-        Card(t("Hills for the crews"), f"{planned['hills'].sum():,}"),
-        Card(t("Trays"), f"{planned['trays'].sum():.1f}"),
+        _card(t("Hills for the crews"), amount(planned, "hills")),
+        _card(t("Trays"), amount(planned, "trays")),
         Card(t("Working days"), str(planned["day"].nunique())),
     ]
+
+
+def _card(label: str, figure: str) -> Card:
+    value, ends = split_interval(figure)
+    return Card(label, value, below=ends and t("95% interval: {ends}", ends=ends))
 
 
 def _map(plan: Plan, chosen: Any) -> None:
@@ -121,7 +126,7 @@ def _stop(farm: Farm, zone: Row) -> None:
 
 
 def _amounts(zone: Row) -> str:
-    return t("{hills} hills, {trays} trays.", hills=zone["hills"], trays=f"{zone['trays']:.1f}")
+    return t("{hills} hills, {trays} trays.", hills=amount(zone, "hills"), trays=amount(zone, "trays"))
 
 
 def _timeline(planned: Any, groups: dict[tuple[str, int], str]) -> None:
