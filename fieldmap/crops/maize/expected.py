@@ -9,7 +9,7 @@ import numpy as np
 from fieldmap.core.errors import FieldmapError
 from fieldmap.crops.base import FieldSurvey
 from fieldmap.crops.maize.cells import Cells
-from fieldmap.crops.maize.weather import leaf_stage, thermal_time
+from fieldmap.crops.maize.thermal import Response
 
 REFERENCE, THERMAL, BEST = "reference area", "thermal time", "best part"
 FEWEST_REFERENCE_PLANTS = 30
@@ -55,10 +55,11 @@ def _from_thermal_time(survey: FieldSurvey) -> tuple[float, float]:
     if survey.date is None:
         raise FieldmapError(UNDATED)
     sown, curve = datetime.date.fromisoformat(survey.settings["sown"]), survey.card["visible_by_stage"]
-    degree_days = thermal_time(survey.settings["weather"], sown, survey.date)
+    response = Response.of(survey.settings)
+    degree_days = response.thermal_time(survey.settings["weather"], sown, survey.date)
     if degree_days is None:
         raise FieldmapError(NO_WEATHER)
-    stage, sd = leaf_stage(degree_days)
+    stage, sd = response.leaf_stage(degree_days)
     if not curve["stage"][0] - 1 <= stage <= 2 * curve["stage"][-1]:
         raise FieldmapError(NOT_YOUNG)
     fewer, likely, more = np.interp([stage - sd, stage, stage + sd], curve["stage"], curve["leaves"])

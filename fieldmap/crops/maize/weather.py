@@ -1,4 +1,4 @@
-"""A daily weather table, and the leaf stage that its warmth gives a watered crop."""
+"""A daily weather table."""
 
 import datetime
 import math
@@ -14,12 +14,6 @@ from fieldmap.core.errors import FieldmapError
 if TYPE_CHECKING:
     from fieldmap.core.tables import Table
 
-BASE_C, CEILING_C = 8, 34
-EMERGENCE_CD, EMERGENCE_SD_CD = 75, 15
-"""Thermal time from sowing to the first leaf tip, in °C·d."""
-PHYLLOCHRON_CD, PHYLLOCHRON_SD = 44.5, 0.07
-"""Between leaf tips; its error is a fraction, and spans the usual 39 to 50."""
-LONGEST_GAP_DAYS = 3
 MOST_YEARS = 100
 DATE_COLUMNS = ("day", "日期", "datetime", "time", "时间")
 
@@ -39,18 +33,20 @@ TEMPERATURES = {
 
 
 def read_weather(path: Path) -> dict[str, Any]:
-    """As JSON: the "first" date, and the "degree_days" of each day from it, None where the table has none."""
+    """As JSON: the "first" date, and in "celsius" each day's lowest and highest temperature from then on.
+
+    A day with a mean has that for both, and a day that the table lacks has None.
+    """
     from fieldmap.core.tables import read_table
 
     table = read_table(path, {"date": DATE_COLUMNS}, TEMPERATURES)
     low, high, mean = (_celsius(table, name) for name in TEMPERATURES)
     if (low > high).any():
         raise table.error(int((low > high).argmax()), "the lowest temperature is above the highest. Swap them.")
-    extremes = (low.clip(BASE_C, CEILING_C) + high.clip(BASE_C, CEILING_C)) / 2
-    warmth = np.where(np.isnan(mean), extremes, mean.clip(BASE_C, CEILING_C)) - BASE_C
-    days: dict[datetime.date, float] = {}
-    for row, (date, degrees) in enumerate(zip(table.dates("date"), warmth.round(2).tolist(), strict=True)):
-        if date and not math.isnan(degrees) and days.setdefault(date, degrees) != degrees:
+    extremes = np.where(np.isnan(mean), [low, high], mean).T.round(2).tolist()
+    days: dict[datetime.date, list[float]] = {}
+    for row, (date, pair) in enumerate(zip(table.dates("date"), extremes, strict=True)):
+        if date and not math.isnan(sum(pair)) and days.setdefault(date, pair) != pair:
             raise table.error(row, f"{date} is listed again with other temperatures. Keep one row for each day.")
     if not days:
         raise FieldmapError(f"{path} has no day with a temperature. Give the columns date, tmin and tmax, or tmean.")
@@ -58,22 +54,7 @@ def read_weather(path: Path) -> dict[str, Any]:
     if last.year - first.year > MOST_YEARS:
         raise FieldmapError(f"{path} runs from {first} to {last}, over {MOST_YEARS} years. Correct the dates.")
     every = (first + datetime.timedelta(number) for number in range((last - first).days + 1))
-    return {"first": first.isoformat(), "degree_days": [days.get(date) for date in every]}
-
-
-def thermal_time(weather: dict[str, Any], sown: datetime.date, until: datetime.date) -> float | None:
-    """°C·d from the day of sowing up to the morning of `until`. Short gaps are filled; a longer one gives None."""
-    degrees = np.array(weather["degree_days"], float)
-    known = np.flatnonzero(np.isfinite(degrees))
-    wanted = (sown - datetime.date.fromisoformat(weather["first"])).days + np.arange((until - sown).days)
-    lacking = np.convolve(~np.isin(np.append(wanted, known[0]), known), np.ones(LONGEST_GAP_DAYS + 1))
-    return float(np.interp(wanted, known, degrees[known]).sum()) if lacking.max() <= LONGEST_GAP_DAYS else None
-
-
-def leaf_stage(degree_days: float) -> tuple[float, float]:
-    """Leaf tips that a watered plant has put out, and the standard error from sowing depth and variety."""
-    since = (degree_days - EMERGENCE_CD) / PHYLLOCHRON_CD
-    return 1 + since, math.hypot(EMERGENCE_SD_CD / PHYLLOCHRON_CD, since * PHYLLOCHRON_SD)
+    return {"first": first.isoformat(), "celsius": [days.get(date, [None, None]) for date in every]}
 
 
 def _celsius(table: "Table", name: str) -> Array:

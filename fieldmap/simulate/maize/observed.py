@@ -9,19 +9,21 @@ from fieldmap.core.arrays import Array, Points
 from fieldmap.crops.base import FieldSurvey, Sighting
 from fieldmap.crops.maize.expected import HIDDEN_SD
 from fieldmap.crops.maize.flight import model_errors
-from fieldmap.crops.maize.weather import leaf_stage
+from fieldmap.crops.maize.thermal import Response
 from fieldmap.fields.grid import Grid
 from fieldmap.simulate.drone import FARM
 from fieldmap.simulate.surveys import Setup, Trial, lay_out, variation
 
 PHOTO_M = (6.0, 4.0)
-SOWN, DEGREES_A_DAY = datetime.date(2026, 6, 15), 17.0
+SOWN, CELSIUS = datetime.date(2026, 6, 15), 25
 
 
 def observe(setup: Setup, rng: np.random.Generator) -> Trial:
     area, shares = lay_out(setup.sparse, PHOTO_M, rng)
     days, curve = int(rng.integers(12, 19)), setup.card["visible_by_stage"]
-    watered = np.interp(rng.normal(*leaf_stage(days * DEGREES_A_DAY)), curve["stage"], curve["leaves"])
+    response = Response()
+    stage = response.leaf_stage(days * (CELSIUS - response.base_temperature))
+    watered = np.interp(rng.normal(*stage), curve["stage"], curve["leaves"])
     watered += rng.normal(0, HIDDEN_SD)
     thinning, drying = variation(area, rng), variation(area, rng)
     mean_m2, spread, lag, patchiness = rng.uniform([5, 0.03, 0, 0.1], [9, 0.15, 1, 0.5])
@@ -59,7 +61,7 @@ def observe(setup: Setup, rng: np.random.Generator) -> Trial:
     unseen = density(probes) * (area.area - seen.area) / max(len(probes), 1)
     plants = len(visible) / stretch + unseen.sum()
     true_leaves = (visible.sum() / stretch + unseen @ leaves_at(probes)) / plants
-    settings = {"sown": f"{SOWN}", "weather": {"first": f"{SOWN}", "degree_days": [DEGREES_A_DAY] * days}}
+    settings = {"sown": f"{SOWN}", "weather": {"first": f"{SOWN}", "celsius": [[CELSIUS] * 2] * days}}
     grid = Grid(area, 10 if setup.sparse else 2)
     survey = FieldSurvey("", SOWN + datetime.timedelta(days), FARM, grid, sightings, settings, setup.card)
     truth = {"plants_m2": plants / area.area, "leaves": true_leaves, "leaf_lag": watered - true_leaves}

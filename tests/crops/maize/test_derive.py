@@ -21,7 +21,7 @@ CARD = {
 }
 DAY = datetime.date(2026, 7, 1)
 # 17.5 °C·d a day for 17 days is stage 6, at which the card has 5 leaves showing.
-THERMAL = {"sown": "2026-06-14", "weather": {"first": "2026-06-01", "degree_days": [17.5] * 40}}
+THERMAL = {"sown": "2026-06-14", "weather": {"first": "2026-06-01", "celsius": [[25.5, 25.5]] * 40}}
 
 
 def survey(

@@ -3,10 +3,14 @@ import datetime
 import pytest
 
 from fieldmap.core.errors import FieldmapError
+from fieldmap.crops.maize.crop import CROP
 from fieldmap.crops.maize.settings import check
-from fieldmap.crops.maize.weather import leaf_stage, read_weather, thermal_time
+from fieldmap.crops.maize.thermal import Response
+from fieldmap.crops.maize.weather import read_weather
+from fieldmap.survey.seasons import parse_settings
 
 JUNE = datetime.date(2026, 6, 1)
+thermal_time, leaf_stage = Response().thermal_time, Response().leaf_stage
 
 
 def read(tmp_path, text):
@@ -25,7 +29,16 @@ def read(tmp_path, text):
     ],
 )
 def test_degree_days_count_between_8_and_34_degrees(tmp_path, text):
-    assert read(tmp_path, text) == {"first": "2026-06-01", "degree_days": [17, 13]}
+    weather = read(tmp_path, text)
+    assert [thermal_time(weather, JUNE, JUNE + datetime.timedelta(days)) for days in (1, 2)] == [17, 30]
+
+
+def test_the_constants_can_be_set(tmp_path):
+    given = {"base_temperature": 10, "ceiling_temperature": 30, "warmth_to_emerge": "50", "phyllochron": "40,5"}
+    response = Response.of(parse_settings(CROP, given))
+    weather = read(tmp_path, "date,tmin,tmax\n2026-06-01,20,30\n2026-06-02,5,40")
+    assert response.thermal_time(weather, JUNE, JUNE + datetime.timedelta(2)) == 15 + 10
+    assert response.leaf_stage(131)[0] == 3
 
 
 @pytest.mark.parametrize(
@@ -48,11 +61,12 @@ def test_doubtful_weather_is_refused(tmp_path, rows, cause):
     [([10, None, None, None, 14, 14], 74), ([10, None, None, None, None, 14], None), ([10] * 3, 60), ([10] * 2, None)],
 )
 def test_only_short_gaps_are_filled(degrees, total):
-    assert thermal_time({"first": f"{JUNE}", "degree_days": degrees}, JUNE, JUNE + datetime.timedelta(6)) == total
+    weather = {"first": f"{JUNE}", "celsius": [[day and day + 8] * 2 for day in degrees]}
+    assert thermal_time(weather, JUNE, JUNE + datetime.timedelta(6)) == total
 
 
 def test_weather_needs_a_sowing_date_that_it_covers():
-    weather = {"first": f"{JUNE}", "degree_days": [10] * 30}
+    weather = {"first": f"{JUNE}", "celsius": [[18, 18]] * 30}
     check({"weather": weather, "sown": "2026-06-05"})
     for settings in ({}, {"sown": "2025-06-05"}):
         with pytest.raises(FieldmapError, match="--sown"):

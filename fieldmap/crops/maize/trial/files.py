@@ -7,6 +7,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib import dates, font_manager
 from matplotlib.figure import Figure
+from noto_cjk_sans_otc import FONT_PATH
 
 from fieldmap.core import palettes
 from fieldmap.core.files import replacing, write_csv
@@ -14,15 +15,16 @@ from fieldmap.core.language import Language, translate
 from fieldmap.crops.maize.trial.growth import Growth
 
 COLOURS = (palettes.VERMILION, palettes.ORANGE, palettes.PURPLE, palettes.GREEN, palettes.SKY, palettes.GREY)
-CHINESE_FONTS = ("Microsoft YaHei", "PingFang SC", "Hiragino Sans GB", "Noto Sans CJK SC", "Noto Sans CJK JP", "SimHei")
+FONTS = ("DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP")
+"""Before version 3.11, Matplotlib sees only the first font of a collection, which is the Japanese."""
 
 
 def write_growth(growth: Growth, folder: Path, language: Language = "en") -> list[Path]:
     """Write leaf-growth.png, leaf-growth.csv and leaf-rates.csv."""
     paths = [folder / name for name in ("leaf-growth.png", "leaf-growth.csv", "leaf-rates.csv")]
-    installed = set(font_manager.get_font_names())
+    font_manager.fontManager.addfont(FONT_PATH)
     # Group names are the user's text, so dollar signs in them are not mathematics.
-    style = {"font.family": ["DejaVu Sans", *(f for f in CHINESE_FONTS if f in installed)], "text.parse_math": False}
+    style = {"font.family": [font for font in FONTS if font in font_manager.get_font_names()], "text.parse_math": False}
     with matplotlib.rc_context(style), replacing(paths[0]) as partial:  # type: ignore[arg-type]
         _plot(growth, language).savefig(partial, dpi=150)
     for path, table in zip(paths[1:], (growth.dates.assign(date=growth.dates.date.dt.date), growth.rates), strict=True):
