@@ -1,7 +1,6 @@
 """The sample maize flight: a young stand with a dry patch, its boundary and its weather."""
 
 import datetime
-import json
 from pathlib import Path
 
 import cv2
@@ -11,11 +10,12 @@ from affine import Affine
 
 from fieldmap.core.arrays import Array, Pixels, Points
 from fieldmap.core.files import write_csv
-from fieldmap.crops.maize.weather import BASE_C, leaf_stage
+from fieldmap.crops.maize.thermal import Response
 from fieldmap.imagery.decode import resample
 from fieldmap.imagery.lens import Lens
 from fieldmap.imagery.view import View
-from fieldmap.simulate.drone import FARM, Drone, photograph, strips
+from fieldmap.simulate.boundaries import write_boundaries
+from fieldmap.simulate.drone import Drone, photograph, strips
 from fieldmap.simulate.maize.conditions import Conditions
 from fieldmap.simulate.maize.stand import Stand, sow
 from fieldmap.simulate.maize.top import ground, look_down
@@ -44,8 +44,11 @@ def weather() -> list[tuple[datetime.date, float, float]]:
 
 
 def sample_stand() -> Stand:
-    warmth = sum((low + high) / 2 - BASE_C for date, low, high in weather() if SOWN <= date < FLOWN.date())
-    conditions = Conditions(stage=leaf_stage(warmth)[0], heading_deg=88, breadth=1.15, roughness=0.35)
+    response = Response()
+    warmth = sum(
+        (low + high) / 2 - response.base_temperature for date, low, high in weather() if SOWN <= date < FLOWN.date()
+    )
+    conditions = Conditions(stage=response.leaf_stage(warmth)[0], heading_deg=88, breadth=1.15, roughness=0.35)
     return sow(FIELD.buffer(4).bounds, conditions, np.random.default_rng(0), true_lag)
 
 
@@ -73,10 +76,5 @@ def write_sample(flights: Path, fields: Path) -> None:
     write_csv(
         fields / "maize-weather.csv", ["date", "tmin", "tmax", "source"], [(*day, "simulated") for day in weather()]
     )
-    feature = {
-        "type": "Feature",
-        "properties": {"name": "Maize (simulated)", "crop": "maize", "sown": f"{SOWN}", "weather": "maize-weather.csv"},
-        "geometry": shapely.geometry.mapping(shapely.set_precision(FARM.unproject(FIELD), 1e-8)),
-    }
-    collection = {"type": "FeatureCollection", "features": [feature]}
-    (fields / "maize.geojson").write_text(json.dumps(collection, indent=1) + "\n", encoding="utf-8")
+    season = {"name": "Maize (simulated)", "crop": "maize", "sown": f"{SOWN}", "weather": "maize-weather.csv"}
+    write_boundaries(fields / "maize.geojson", [season], [FIELD])

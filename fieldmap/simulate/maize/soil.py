@@ -6,6 +6,7 @@ import numpy as np
 from fieldmap.core.arrays import Array, Pixels
 from fieldmap.simulate.maize.blades import fixed, stroke
 from fieldmap.simulate.maize.conditions import Conditions
+from fieldmap.simulate.noise import mottle
 
 
 def soil(across_m: Array, gsd_mm: float, conditions: Conditions, rng: np.random.Generator) -> Pixels:
@@ -13,8 +14,7 @@ def soil(across_m: Array, gsd_mm: float, conditions: Conditions, rng: np.random.
     shape = across_m.shape
 
     def noise(size_mm: float) -> Array:
-        cells = [int(side * gsd_mm / size_mm) + 2 for side in shape]
-        return cv2.resize(rng.standard_normal(cells, np.float32), shape[::-1], interpolation=cv2.INTER_CUBIC)
+        return mottle(shape, size_mm / gsd_mm, rng)
 
     broad, within_row = noise(350), (across_m / conditions.row_m + 0.5) % 1
     profile = np.cumsum(rng.normal(0, rng.uniform(0, 2.5), 65))

@@ -4,14 +4,14 @@ import datetime
 from dataclasses import replace
 from pathlib import Path
 
-import geopandas
 import numpy as np
 import shapely
 
 from fieldmap.core.arrays import Array, Points
 from fieldmap.crops.rice.layers import DAMAGED, FLOATING, MISSING
 from fieldmap.imagery.view import Attitude, View
-from fieldmap.simulate.drone import FARM, LENS, Drone, strips
+from fieldmap.simulate.boundaries import write_boundaries
+from fieldmap.simulate.drone import LENS, Drone, strips
 from fieldmap.simulate.rice.conditions import Conditions
 from fieldmap.simulate.rice.paddy import Paddy
 from fieldmap.simulate.rice.stand import Stand, Transplanter
@@ -44,9 +44,7 @@ def write_sample(flights: Path, fields: Path) -> None:
         {"name": name, "crop": "rice", "transplanted": TRANSPLANTED.isoformat()} | _true_rates(stand.within(paddy))
         for name, paddy in zip(NAMES, (GOOD, POOR), strict=True)
     ]
-    fields.mkdir(parents=True, exist_ok=True)
-    table = geopandas.GeoDataFrame(rows, geometry=FARM.unproject([GOOD, POOR]), crs=4326)
-    table.to_file(fields / "rice.geojson", RFC7946="YES", COORDINATE_PRECISION=9)
+    write_boundaries(fields / "rice.geojson", rows, [GOOD, POOR])
 
     sides = [
         shapely.LineString(side) for paddy in (GOOD, POOR) for side in _sides(paddy.buffer(0.4, join_style="mitre"))

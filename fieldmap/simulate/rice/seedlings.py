@@ -6,6 +6,7 @@ import numpy as np
 
 from fieldmap.core.arrays import Array
 from fieldmap.crops.rice.layers import DAMAGED, FLOATING
+from fieldmap.crops.rice.rows.columns import Columns
 from fieldmap.simulate.rice.conditions import Conditions
 
 ALONG = np.linspace(0, 1, 9)
@@ -16,17 +17,13 @@ WITHERED, BRUISED, ROOT = np.array([95, 170, 190]), np.array([150, 205, 205]), n
 
 
 @dataclass(frozen=True)
-class Blades:
+class Blades(Columns):
     """Leaves, roots and clods, drawn in order."""
 
     spines: Array
     """Blades x points x (east, north, up), in metres from the hill's place."""
     widths: Array
     colours: Array
-
-    def __add__(self, other: "Blades") -> "Blades":
-        parts = zip((self.spines, self.widths, self.colours), (other.spines, other.widths, other.colours), strict=True)
-        return Blades(*map(np.concatenate, parts))
 
 
 def grow(state: int, conditions: Conditions, rng: np.random.Generator) -> Blades:

@@ -1,6 +1,6 @@
 """Where a transplanter put its hills, and what became of each."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
@@ -8,11 +8,12 @@ from affine import Affine
 
 from fieldmap.core.arrays import Array, Points
 from fieldmap.crops.rice.layers import DAMAGED, FLOATING, MISSING, QUALIFIED
+from fieldmap.crops.rice.rows.columns import Columns
 from fieldmap.imagery.frame import move
 
 
 @dataclass(frozen=True)
-class Stand:
+class Stand(Columns):
     """One entry for each planting position."""
 
     xy: Points
@@ -20,12 +21,6 @@ class Stand:
     state: Array
     seed: Array
     """Gives a hill the same shape in every photo."""
-
-    def __getitem__(self, chosen: Array) -> "Stand":
-        return Stand(*(getattr(self, part.name)[chosen] for part in fields(self)))
-
-    def __add__(self, other: "Stand") -> "Stand":
-        return Stand(*(np.concatenate([getattr(self, part.name), getattr(other, part.name)]) for part in fields(self)))
 
     def within(self, area: shapely.Geometry) -> "Stand":
         return self[shapely.contains_xy(area, *self.xy.T)]

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import geopandas
 import shapely
 
 from fieldmap.core.arrays import Pixels
 from fieldmap.imagery.lens import Lens
 from fieldmap.imagery.view import View
-from fieldmap.simulate.drone import FARM, Drone, strips
+from fieldmap.simulate.boundaries import write_boundaries
+from fieldmap.simulate.drone import Drone, strips
 from fieldmap.simulate.wheat.field import WheatField
 from fieldmap.simulate.wheat.stand import CANOPY_M, ThinPatch
 
@@ -68,10 +68,8 @@ FIELDS = (
 
 def write_sample(flights: Path, fields: Path) -> None:
     """Write the photos to `flights`/wheat, and the boundaries with their true density to `fields`/wheat.geojson."""
-    fields.mkdir(parents=True, exist_ok=True)
-    outlines = FARM.unproject([field.boundary for field in FIELDS])
-    table = geopandas.GeoDataFrame([field.attributes() for field in FIELDS], geometry=outlines, crs=4326)
-    table.to_file(fields / "wheat.geojson", RFC7946="YES", COORDINATE_PRECISION=9)
+    outlines = [field.boundary for field in FIELDS]
+    write_boundaries(fields / "wheat.geojson", [field.attributes() for field in FIELDS], outlines)
 
     views = [view for field in FIELDS for view in field.views()]
     Drone(surface_m=CANOPY_M, quality=55).fly(flights / "wheat", views, _photograph)
