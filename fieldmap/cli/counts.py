@@ -23,16 +23,10 @@ def count_and_report(
     **options: Any,
 ) -> None:
     """Call a counting function with those options and a progress bar, then save and print what it gives."""
-    from fieldmap.cli.output import progress_bars
+    from fieldmap.cli.output import print_table, progress_bars
 
     with progress_bars() as progress:
         counts = count(images, progress=progress, **options)
-    report(counts, csv, objects)
-
-
-def report(counts: "Counts", csv: Path | None, objects: Path | None = None) -> None:
-    from fieldmap.cli.output import print_table
-
     if csv:
         counts.write_counts(csv)
     if objects:

@@ -16,7 +16,8 @@ from fieldmap.core.parallel import Progress, in_order, silent
 from fieldmap.crops.wheat.frames.find import measure_frame
 from fieldmap.imagery import weeding
 from fieldmap.imagery.aids import Aids
-from fieldmap.imagery.decode import BROKEN, decode_upright, digest_of, find_images
+from fieldmap.imagery.card import reading_card
+from fieldmap.imagery.decode import decode_upright, digest_of, find_images
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.framed import FramedPhoto
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
@@ -62,9 +63,10 @@ class FramePhotos:
         unread = {}
         for file in sorted(files, key=lambda file: len(str(file))):  # a copy's name is the longer
             try:
-                shot = _read(file, known.get(file))
-            except (UnusableImage, OSError) as error:
-                unread[file] = str(error) if isinstance(error, UnusableImage) else BROKEN
+                with reading_card(file):
+                    shot = _read(file, known.get(file))
+            except UnusableImage as error:
+                unread[file] = str(error)
                 continue
             if (original := shots.setdefault(shot.digest, shot)) is not shot:
                 unread[file] = f"It is a duplicate of {original.path.name}."
@@ -101,10 +103,11 @@ class FramePhotos:
             if area is not None and not area.distance(shapely.Point(camera)) < WORTH_A_LOOK_M:
                 return OUTSIDE
             try:
-                image = decode_upright(shot.path)
+                with reading_card(shot.path):
+                    image = decode_upright(shot.path)
                 found = measure_frame(image, self.side_m, model, needs.coarsest_gsd_mm)
-            except (UnusableImage, OSError) as error:
-                return str(error) if isinstance(error, UnusableImage) else BROKEN
+            except UnusableImage as error:
+                return str(error)
             east, north = (camera + _from_camera(shot.aimed, image.shape, found.quad, self.side_m)).tolist()
             corners = found.quad.corners.round(2).tolist()
             return FramedPhoto(shot.path, shot.digest, corners, self.side_m, found.scale_sd, east, north)

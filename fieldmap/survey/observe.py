@@ -13,12 +13,13 @@ import shapely
 from affine import Affine
 
 from fieldmap import __version__
-from fieldmap.core.errors import FieldmapError, UnusableImage
+from fieldmap.core.errors import UnusableImage
 from fieldmap.core.parallel import Progress, as_finished
 from fieldmap.crops import get_crop
 from fieldmap.crops.base import Plot
 from fieldmap.fields.shapes import polygons_of
-from fieldmap.fields.shares import SMALLEST_M2, divide
+from fieldmap.fields.shares import SMALLEST_M2, shares_of
+from fieldmap.imagery.card import reading_card
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.listing import OUTSIDE, Placement
 from fieldmap.imagery.patch import Patch, Source
@@ -55,18 +56,14 @@ def observe(task: Task) -> Observation | str:
     crop = get_crop(task.crop)
     needs = crop.needs(task.model)
     try:
-        patch = task.source.read(task.share.buffer(needs.margin_m, 2), needs)
+        with reading_card(task.source.path):
+            patch = task.source.read(task.share.buffer(needs.margin_m, 2), needs)
         share = polygons_of(task.share.intersection(patch.seen))
         if share.area < SMALLEST_M2:
             return Observation(shapely.Polygon().wkb, None, b"", b"")
         observed = crop.observe(patch, share, task.plots, task.model)
     except UnusableImage as error:
         return str(error)
-    except OSError as error:
-        raise FieldmapError(
-            f"{task.source.path} can no longer be read ({error.strerror}). Plug the card back in and run again; "
-            "finished photos are kept."
-        ) from error
     judged = None if observed.judged is None else task.frame.unproject(observed.judged).wkb
     share = task.frame.unproject(share)
     return Observation(share.wkb, judged, _thumbnail(patch, share.bounds, task), pack(observed.arrays))
@@ -89,8 +86,7 @@ def observe_flight(
     sources = placement.sources
     tasks: list[Task] = []
     while sources:
-        footprints = [source.countable() for source in sources]
-        shares = divide(area, footprints, np.array([s.centre for s in sources]), [s.gsd_mm for s in sources])
+        shares = shares_of(area, sources)
         size_px = int(np.clip((MOSAIC_PIXELS / len(sources)) ** 0.5, 96, 640))
         tasks = [
             Task(source, share, _plots_near(share.buffer(margin_m, 2), plots, tree), crop, model, frame, size_px)

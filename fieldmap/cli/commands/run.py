@@ -66,7 +66,7 @@ def run(
     ceiling_temperature: Annotated[
         float | None, _number("C", "Maize: no faster growth above this. By default 34.")
     ] = None,
-    emergence: Annotated[
+    warmth_to_emerge: Annotated[
         float | None, _number("CD", "Maize: °C·d from sowing to the first leaf tip. By default 75.")
     ] = None,
     phyllochron: Annotated[float | None, _number("CD", "Maize: °C·d between leaf tips. By default 44.5.")] = None,
@@ -112,7 +112,7 @@ def run(
             weather=weather,
             base_temperature=base_temperature,
             ceiling_temperature=ceiling_temperature,
-            emergence=emergence,
+            warmth_to_emerge=warmth_to_emerge,
             phyllochron=phyllochron,
             reference=reference,
         )

@@ -1,6 +1,7 @@
 """The frame detector: a small U-shaped network that sees the whole frame from each corner."""
 
 import itertools
+from collections import deque
 from pathlib import Path
 from typing import Any
 
@@ -46,16 +47,27 @@ class FrameNet(nn.Module):
 
 
 def train_network(
-    network: FrameNet, painter: Painter, steps: int, batch: int, checkpoint: Path, rate: float = 4e-3, **schedule: Any
+    network: FrameNet,
+    painter: Painter,
+    steps: int,
+    batch: int,
+    checkpoint: Path,
+    size_px: int = VIEW_PX,
+    **schedule: Any,
 ) -> FrameNet:
     """`schedule` is passed on to `fit`."""
+    # A CPU takes twice as long to draw a picture as to learn from it, so there each is used again, mirrored.
+    fresh_share = 1 if device().type == "cuda" else 0.25
+    recent: deque[Pictures] = deque(maxlen=1 if fresh_share == 1 else 60)
 
     def batch_loss(network: FrameNet, rng: np.random.Generator) -> Tensor:
-        with torch.autocast(device().type, enabled=False):
-            pictures = painter.draw(batch, VIEW_PX, rng)
+        if len(recent) < 10 or rng.random() < fresh_share:
+            with torch.autocast(device().type, enabled=False):
+                recent.append(painter.draw(batch, size_px, rng))
+        pictures = recent[int(rng.integers(len(recent)))].mirrored(rng)
         return loss(network(pictures.images.contiguous(memory_format=torch.channels_last)), pictures)
 
-    return fit(network, batch_loss, steps, checkpoint, rate=rate, muon=True, **schedule)
+    return fit(network, batch_loss, steps, checkpoint, muon=True, **schedule)
 
 
 def loss(output: Tensor, wanted: Pictures) -> Tensor:

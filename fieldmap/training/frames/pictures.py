@@ -1,7 +1,7 @@
 """Training pictures: frames of many makes, painted into real canopies and partly hidden by them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -48,6 +48,16 @@ class Pictures:
     """N x 1 x H x W: false in the black padding around the photo."""
     seen: Tensor
     """N x 1 x H x W: the share of each pixel where a bar shows."""
+
+    def mirrored(self, rng: np.random.Generator) -> "Pictures":
+        """In one of a square's eight positions."""
+        planes, corners = [self.images, self.photo, self.seen], self.corners
+        for _ in range(rng.integers(4)):
+            planes = [plane.transpose(2, 3).flip(3) for plane in planes]
+            corners = torch.stack([self.images.shape[2] - corners[..., 1], corners[..., 0]], -1)
+        if rng.random() < 0.5:
+            planes, corners = [plane.transpose(2, 3) for plane in planes], corners.flip(2)
+        return replace(self, images=planes[0], photo=planes[1], seen=planes[2], corners=corners)
 
 
 class Painter:

@@ -14,6 +14,7 @@ from fieldmap.imagery.quad import ALONG, INWARD, UNIT, Quad
 from fieldmap.models.model import Model, find_model
 from fieldmap.training.frames.pictures import Painter
 from fieldmap.training.labels import read_labelled
+from fieldmap.training.labels.seen import unseen
 
 PHOTO_PX = 1024
 WRONG_AREA_PCT = 5
@@ -31,7 +32,9 @@ def evaluate_frames(
 ) -> list[dict[str, object]]:
     """A row for each kind of picture. A frame is wrong if there is none, or 5% of the area is lost or gained."""
     finder, results = find_model("frames", model), defaultdict(list)
-    for kind, image, truth in drawn_photos(Painter(read_labelled(data, split, 0.6)), pictures):
+    for kind, image, truth in drawn_photos(
+        Painter(unseen(read_labelled(data, split, 0.6, finest_mm=0.6), finder, split)), pictures
+    ):
         results[kind].append(_errors(image, truth, finder))
     return [_row(kind, np.array(results[kind])) for kind in KINDS if kind in results]
 

@@ -58,7 +58,7 @@ def pose(dice: Dice) -> Pose:
     x, y = turned(x, y * squeeze, angle - axis)
     low_x, low_y = x.amin(1, keepdim=True), y.amin(1, keepdim=True)
     wide, high = x.amax(1, keepdim=True) - low_x, y.amax(1, keepdim=True) - low_y
-    fill = torch.where(dice.chance(0.5), dice.spread(0.15, 0.97), dice.uniform(0.45, 0.98))
+    fill = torch.where(dice.chance(0.5), dice.spread(max(0.15, 48 / size), 0.97), dice.uniform(0.45, 0.98))
     fill = torch.where(squared, dice.uniform(0.62, 0.88), fill)
     fill = torch.where(dice.chance(0.07), dice.uniform(1, 1.9), fill)
     half_px = fill * size / wide.maximum(high)
@@ -75,7 +75,7 @@ def pose(dice: Dice) -> Pose:
 
 def bars(dice: Dice, at: Pose) -> Bars:
     u, v, far_u, far_v = at.u, at.v, at.u.abs(), at.v.abs()
-    thinnest = 0.8 * dice.size_px / 384 / at.half_px
+    thinnest = 0.9 * max(1, dice.size_px / 384) / at.half_px
     width = torch.where(dice.chance(0.6), dice.uniform(0.03, 0.11), dice.spread(0.008, 0.22)).maximum(thinnest)
     there, hoop = dice.chance(0.87), dice.chance(0.015)
     sides = there & ~(dice.chance(0.07) & dice.chance(0.4, 4))
