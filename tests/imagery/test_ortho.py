@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import rasterio.warp
@@ -5,6 +7,7 @@ import shapely
 from affine import Affine
 
 from fieldmap.core.errors import FieldmapError
+from fieldmap.imagery import ortho
 from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.sources import open_imagery, restore
 from fieldmap.simulate.drone import FARM
@@ -79,6 +82,20 @@ def test_any_crs_and_unit_gives_the_same_ground(tmp_path, crs):
 def test_mosaics_that_cannot_be_read(tmp_path, bands, options, message):
     with pytest.raises(FieldmapError, match=message):
         read(ground.write_raster(tmp_path / "a.tif", bands, TRANSFORM, **options))
+
+
+def test_a_striped_file_is_cut_into_flat_blocks_that_a_worker_can_read_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(ortho, "BLOCK_PX", 100)
+    monkeypatch.setattr(ortho, "CACHE_BYTES", 2 * 50 * 1200)  # fifty rows, and as much again to spare
+    path = ground.write_raster(tmp_path / "a.tif", RGB, TRANSFORM, compress="lzw")
+    blocks = open_imagery(path).place(ground.NEEDS).sources
+    assert len({block.shared for block in blocks}) == 1
+    for block in blocks:
+        left, top, right, bottom = block.box
+        assert bottom - top <= 50
+        for reader in (block, pickle.loads(pickle.dumps(block))):
+            image = reader.read(block.countable(), ground.NEEDS).image[: bottom - top - 1, : right - left - 1]
+            assert abs(image.astype(int) - PICTURE[top : bottom - 1, left : right - 1]).mean() < 1.5
 
 
 def test_a_virtual_raster_named_as_a_geotiff_is_not_followed(tmp_path):

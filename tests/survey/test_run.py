@@ -279,3 +279,4 @@ def test_a_cluster_gives_the_same_result_though_a_worker_dies(farm, surveyed, tm
             process.kill()
             process.wait()
     assert result.fields[0]["ears_m2"] == surveyed[1].fields[0]["ears_m2"]
+    assert layer(farm, "ear_density").equals(layer(surveyed[0], "ear_density"))
