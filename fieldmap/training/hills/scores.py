@@ -25,6 +25,8 @@ from fieldmap.training.pairs import pair_up
 SCORED_GSD_MM = (0.8, 1.4, 2.0, 3.0, 5.0, 6.0)
 SIDE_M, BORDER_M = 2.6, 0.2
 MATCH_M = 0.07
+ROWS_SHOW_M = 1.2
+"""Gaps are found from the rows, so a photo narrower than four of them cannot score that."""
 USUAL_FAULTS, MANY_FAULTS = 0.02, 0.15
 REAL_COARSE_MISS_SD = 0.015
 """Assumed. Faint real hills go unseen more often than drawn ones, and no real labels say by how much."""
@@ -59,14 +61,16 @@ def evaluate_hills(
 
 def score(model: Model, photos: Sequence[LabelledPhoto]) -> dict[str, Any]:
     """Gaps and states are scored only if the labels have them."""
-    table = np.sum(in_order(lambda photo: confusion(Scene.of(photo), model, MATCH_M), photos), axis=0)
+    tables = np.array(in_order(lambda photo: confusion(Scene.of(photo), model, MATCH_M), photos))
+    shows_rows = [min(photo.image.shape[:2]) * photo.gsd_mm >= 1000 * ROWS_SHOW_M for photo in photos]
+    table, wide = tables.sum(axis=0), tables[shows_rows].sum(axis=0)
     true, found = table[_HILL].sum(), table[:, _HILL].sum()
     return {
         "photos": len(photos),
         "hills": int(true),
         "hill_f1": _f1(table, _HILL),
         "count_bias_pct": _percent(found - true, true),
-        "gap_f1": _f1(table, [MISSING]) if table[MISSING].any() else None,
+        "gap_f1": _f1(wide, [MISSING]) if wide[MISSING].any() else None,
     } | _recalls(table)
 
 

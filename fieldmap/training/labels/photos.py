@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from fieldmap.core.arrays import Array, Pixels, Points
@@ -61,13 +60,6 @@ class LabelledPhoto:
             boxes=(self.boxes[kept] - np.tile(corner, 2)).clip(0, np.tile(size, 2)),
             classes=self.classes[kept] if len(self.classes) else self.classes,
         )
-
-    def square(self, size_px: int, rng: np.random.Generator) -> "LabelledPhoto":
-        """A random square of the photo, padded with black."""
-        corner = rng.integers(np.maximum(np.array(self.image.shape[1::-1]) - size_px, 0) + 1)
-        cut = self.part(corner, np.array([size_px, size_px]))
-        below, beside = size_px - np.array(cut.image.shape[:2])
-        return replace(cut, image=cv2.copyMakeBorder(cut.image, 0, below, 0, beside, cv2.BORDER_CONSTANT))
 
 
 def read_labelled(

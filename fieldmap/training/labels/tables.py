@@ -10,6 +10,7 @@ import numpy as np
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.tables import Table, read_table
 from fieldmap.core.values import shorten, tidy
+from fieldmap.crops import NAMES
 from fieldmap.training.labels.classes import MOST_LEAVES
 from fieldmap.training.labels.entries import NOWHERE, Entry, stated_size
 from fieldmap.training.labels.folder import Folder
@@ -51,7 +52,10 @@ def read_tables(folder: Folder) -> Iterator[Entry]:
 
 def read_listings(folder: Folder) -> Iterator[Entry]:
     """Each photo of an `images.csv`, with its split, site, plant and resolution but no marks."""
-    for path in filter(_is_listing, folder.files(*SUFFIXES)):
+    paths = [path for path in folder.files(*SUFFIXES) if _is_listing(path)]
+    if len(crops := sorted({path.parent.name for path in paths} & set(NAMES))) > 1:
+        raise FieldmapError(f"{folder.root} holds labels of several crops. Give its folder {' or '.join(crops)}.")
+    for path in paths:
         if path.is_relative_to(folder.given) or path.parent == folder.given.parent:
             rows = _rows(read_table(path, PHOTO, ABOUT), folder)
             yield from {entry.photo: entry for entry in rows if entry}.values()

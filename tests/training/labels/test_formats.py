@@ -178,6 +178,10 @@ def test_boxes_lie_on_their_objects_in_a_turned_photo(tmp_path, name, labels):
         ({"counts.csv": "image,leaves\na.jpg,0\n"}, "line 2: that is not one plant's leaf count"),
         ({"counts.csv": "image,leaves\na.jpg,7\n"}, "this model learns places"),
         ({"train.csv": "image_name,BoxesString,domain\na.jpg,,A\n"}, "or no_box for none"),
+        (
+            {"rice/images.csv": "image\na.jpg", "maize/images.csv": "image\na.jpg", "a.txt": YOLO},
+            "several crops. Give its folder maize or rice",
+        ),
         ({"images.csv": "image\na.jpg\n"}, "holds no labels"),
     ],
 )
