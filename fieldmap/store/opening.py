@@ -9,6 +9,7 @@ from fieldmap.core.errors import FieldmapError
 from fieldmap.store import geometry, schema
 from fieldmap.store.store import Store
 from fieldmap.store.tables import ABOUT, BASE, FORMAT_VERSION
+from fieldmap.store.upgrade import upgrade
 
 WAIT_S = 30
 
@@ -20,7 +21,11 @@ def reading(path: Path) -> Iterator[Store]:
     # Not read-only: only a writer can roll back what a crash left. SQLite falls back to reading if it must.
     with _connect(path) as connection:
         connection.execute("BEGIN")
-        _check_version(path, connection)
+        if _is_outdated(path, connection):
+            connection.execute("ROLLBACK")
+            with writing(path):  # which upgrades it
+                pass
+            connection.execute("BEGIN")
         yield Store(path, connection)
 
 
@@ -34,12 +39,12 @@ def writing(path: Path) -> Iterator[Store]:
             connection.execute("PRAGMA cache_size = -200000")  # readers are locked out once the cache spills
             connection.execute("BEGIN IMMEDIATE")
             store = Store(path, connection)
-            if schema.table_names(connection):
-                _check_version(path, connection)
-            else:
+            if not schema.table_names(connection):
                 started = True
                 store.ensure(*BASE)
                 store.add(ABOUT.name, key="format_version", value=str(FORMAT_VERSION))
+            elif _is_outdated(path, connection):
+                upgrade(store)
             yield store
             connection.execute("COMMIT")
             started = False
@@ -87,11 +92,13 @@ def explain(path: Path, error: sqlite3.Error) -> FieldmapError | None:
     return FieldmapError(f"{path} {problem}.") if problem else None
 
 
-def _check_version(path: Path, connection: sqlite3.Connection) -> None:
+def _is_outdated(path: Path, connection: sqlite3.Connection) -> bool:
+    """Refuses a store that is newer, or not ours."""
     version = None
     if {"key", "value"} <= set(schema.column_kinds(connection, ABOUT.name)):
         version = connection.execute(f"SELECT value FROM {ABOUT.name} WHERE key = 'format_version'").fetchone()
     if version is None:
         raise FieldmapError(f"{path} was not made by fieldmap, and is left alone. Give a fieldmap store or a new name.")
-    if version[0] != str(FORMAT_VERSION):
+    if version[0] not in ("1", str(FORMAT_VERSION)):
         raise FieldmapError(f"{path} was made by a newer fieldmap (format {version[0]}). Upgrade fieldmap to open it.")
+    return version[0] == "1"

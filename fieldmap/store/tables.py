@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from fieldmap.core.layers import RESULT_KEY, Column, Layer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _FLIGHT, _FIELD, _FIELD_ID = RESULT_KEY
 _CROP = Column("crop", "TEXT", "The crop")
-_SEASON = Column("season", "TEXT", "The year, followed by (2) for the crop's second planting in it")
+SEASON = Column("season", "TEXT", "The year, followed by (2) for the crop's second planting in it")
 _DATE = Column("date", "DATE", "The day of the flight")
 _GSD = Column("gsd_mm", "REAL", "Ground size of a pixel at the image's centre", "mm")
 _ENTERED = Column("entered_at", "TEXT", "When the user entered it, in ISO 8601")
@@ -35,13 +35,13 @@ SEASONS = Layer(
     "seasons",
     "What the user has said of each field's crop in each season",
     None,
-    (_FIELD_ID, _CROP, _SEASON, Column("settings", "TEXT", "Variety, dates, ear mass and so on, as JSON")),
+    (_FIELD_ID, _CROP, SEASON, Column("settings", "TEXT", "Variety, dates, ear mass and so on, as JSON")),
 )
 LEFT_OUT = Layer(
     "left_out",
     "Ground that the user has left out of a season's results",
     "MultiPolygon",
-    (_FIELD_ID, _CROP, _SEASON, Column("reason", "TEXT", "Why, such as lodging")),
+    (_FIELD_ID, _CROP, SEASON, Column("reason", "TEXT", "Why, such as lodging")),
 )
 
 CHECKS = Layer(
@@ -77,7 +77,7 @@ MEASUREMENTS = Layer(
     "Point",
     (
         _FIELD_ID,
-        _SEASON,
+        SEASON,
         Column("variety", "TEXT", "The variety"),
         Column("kind", "TEXT", "quadrat, grain or harvest"),
         Column("zone", "TEXT", "The yield zone that the grain came from"),
@@ -114,7 +114,7 @@ FLIGHT_FIELDS = Layer(
         _FLIGHT,
         _FIELD_ID,
         _CROP,
-        _SEASON,
+        SEASON,
         Column("cell_m", "REAL", "Side of a map cell", "m"),
         Column("settings", "TEXT", "The season's settings that the results rest on, as JSON"),
         Column("model", "TEXT", "The model's name and digest"),
@@ -166,7 +166,7 @@ def summary_layer(figures: Iterable[Column]) -> Layer:
     columns = (
         *RESULT_KEY,
         _CROP,
-        _SEASON,
+        SEASON,
         _DATE,
         Column("variety", "TEXT", "The variety"),
         Column("area_m2", "REAL", "Area of the field, less its margin and the ground left out", "m²"),

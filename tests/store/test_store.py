@@ -102,7 +102,7 @@ def test_a_store_being_written_by_another_program_is_left_to_it(path, monkeypatc
 
 def test_files_that_are_not_ours_are_never_changed(path, tmp_path):
     with closing(sqlite3.connect(path)) as connection, connection:
-        connection.execute("UPDATE fieldmap SET value = '2' WHERE key = 'format_version'")
+        connection.execute("UPDATE fieldmap SET value = '99' WHERE key = 'format_version'")
     geopandas.GeoSeries([EAST], crs=4326).to_file(foreign := tmp_path / "foreign.gpkg", layer="fields")
     (text := tmp_path / "text.gpkg").write_text("notes " * 100)
     for file, message in ((path, "newer fieldmap"), (foreign, "not made by fieldmap"), (text, "not a GeoPackage")):

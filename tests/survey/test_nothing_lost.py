@@ -214,7 +214,7 @@ def test_a_store_that_qgis_holds_in_wal_mode(farm, carry_on, tmp_path):
 def not_ours(request, farm):
     if request.param == "newer":
         with closing(sqlite3.connect(farm.store)) as connection, connection:
-            connection.execute("UPDATE fieldmap SET value = '2' WHERE key = 'format_version'")
+            connection.execute("UPDATE fieldmap SET value = '99' WHERE key = 'format_version'")
     else:
         farm.store.unlink()
         geopandas.read_file(farm.fields).to_file(farm.store, layer="fields")
