@@ -11,19 +11,20 @@ import shapely
 from fieldmap.core.arrays import Points
 from fieldmap.core.errors import FieldmapError, UnusableImage
 from fieldmap.core.parallel import Progress, silent
-from fieldmap.imagery import height, weeding
+from fieldmap.imagery import weeding
 from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.card import reading_card
 from fieldmap.imagery.decode import BROKEN, digest_of, find_images
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
-from fieldmap.imagery.pairs import choose_pairs, solve_pairs
-from fieldmap.imagery.parallax import Station
 from fieldmap.imagery.patch import Needs, Source
 from fieldmap.imagery.photo import Photo, interpret
 from fieldmap.imagery.placed import PlacedPhoto
-from fieldmap.imagery.pooling import surface_distances, yaw_corrections
 from fieldmap.imagery.positions import read_positions
+from fieldmap.imagery.scale import height
+from fieldmap.imagery.scale.pairs import choose_pairs, solve_pairs
+from fieldmap.imagery.scale.parallax import Station
+from fieldmap.imagery.scale.pooling import surface_distances, yaw_corrections
 from fieldmap.imagery.tags import read_tags
 from fieldmap.imagery.view import View
 

@@ -9,7 +9,7 @@ from typing import Literal
 from fieldmap.core.errors import UnusableImage
 from fieldmap.imagery.lens import Lens
 from fieldmap.imagery.optics import read_optics
-from fieldmap.imagery.position import Position
+from fieldmap.imagery.positions.position import Position
 from fieldmap.imagery.tags import Tags, numbers
 from fieldmap.imagery.view import Attitude
 

@@ -44,7 +44,7 @@ class Imagery(Protocol):
 def open_imagery(path: Path, aids: Aids | None = None, progress: Progress = silent) -> Imagery:
     path, aids = path.resolve(), aids or Aids()
     if path.is_file() and path.suffix.lower() in (".tif", ".tiff") and not _is_photo(path):
-        from fieldmap.imagery.ortho import Orthomosaic  # rasterio takes a tenth of a second to import
+        from fieldmap.imagery.geotiff.ortho import Orthomosaic  # rasterio takes a tenth of a second to import
 
         return Orthomosaic.open(path, aids.bands)
     return PhotoFlight.open(path, aids, progress)
@@ -56,7 +56,7 @@ def restore(described: dict[str, Any]) -> Source:
         return PlacedPhoto.restore(described)
     if described["kind"] == "frame":
         return FramedPhoto.restore(described)
-    from fieldmap.imagery.ortho import OrthoBlock
+    from fieldmap.imagery.geotiff.ortho import OrthoBlock
 
     return OrthoBlock.restore(described)
 

@@ -23,8 +23,8 @@ from fieldmap.imagery.framed import FramedPhoto
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
 from fieldmap.imagery.patch import Needs, Source
 from fieldmap.imagery.photo import Photo, interpret, location, time_taken
-from fieldmap.imagery.position import Position
 from fieldmap.imagery.positions import read_positions
+from fieldmap.imagery.positions.position import Position
 from fieldmap.imagery.quad import Quad
 from fieldmap.imagery.tags import read_tags
 from fieldmap.imagery.view import View

@@ -7,8 +7,8 @@ import shapely
 from affine import Affine
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.imagery import ortho
 from fieldmap.imagery.aids import Aids
+from fieldmap.imagery.geotiff import ortho
 from fieldmap.imagery.sources import open_imagery, restore
 from fieldmap.simulate.drone import FARM
 from tests import ground

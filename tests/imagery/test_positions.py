@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.imagery.position import Position
 from fieldmap.imagery.positions import read_positions
+from fieldmap.imagery.positions.position import Position
 from fieldmap.imagery.view import Attitude
 from tests.damage import damaged
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.text import read_text
-from fieldmap.imagery.position import Position
+from fieldmap.imagery.positions.position import Position
 
 MOST_MB = 30
 RTK_FIXED = 50

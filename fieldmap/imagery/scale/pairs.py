@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from fieldmap.core.parallel import Progress, as_finished, in_order
-from fieldmap.imagery.parallax import Features, Solution, Station, find_features, solve_pair
+from fieldmap.imagery.scale.parallax import Features, Solution, Station, find_features, solve_pair
 
 BATCH = 200
 """Pairs matched at a time, which bounds the features held in memory."""

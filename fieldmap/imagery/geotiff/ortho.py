@@ -16,12 +16,12 @@ from rasterio.windows import Window
 from fieldmap.core.arrays import Array, Points
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.parallel import Progress, silent
-from fieldmap.imagery.bands import Bands, find_bands
 from fieldmap.imagery.decode import digest_of
 from fieldmap.imagery.frame import Frame, linearised, move, move_shape, warp_matrix
+from fieldmap.imagery.geotiff.bands import Bands, find_bands
+from fieldmap.imagery.geotiff.raster import CACHE_BYTES, SharedRaster, open_raster, pixel_bytes, to_lonlat, to_raster
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
 from fieldmap.imagery.patch import Needs, Patch, Source, lay_out
-from fieldmap.imagery.raster import CACHE_BYTES, SharedRaster, open_raster, pixel_bytes, to_lonlat, to_raster
 
 SCALE_SD = 0.01
 BLOCK_PX = 2880

@@ -8,8 +8,8 @@ from pathlib import Path
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.text import check_file
 from fieldmap.core.values import shorten
-from fieldmap.imagery.marks import MOST_MB, match_marks, read_marks
-from fieldmap.imagery.position import Position
+from fieldmap.imagery.positions.marks import MOST_MB, match_marks, read_marks
+from fieldmap.imagery.positions.position import Position
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def _from_table(photos: Sequence[Path], by_folder: dict[Path, list[Path]], table
 
 def _match_listed(photos: Sequence[Path], file: Path) -> dict[Path, Position]:
     """Each row goes to the photo whose path ends most like the row's. Case and extension do not count."""
-    from fieldmap.imagery.position_tables import read_listed
+    from fieldmap.imagery.positions.tables import read_listed
 
     by_ending: dict[tuple[str, ...], list[Path]] = {}
     for photo in photos:

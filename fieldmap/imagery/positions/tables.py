@@ -13,7 +13,7 @@ from fieldmap.core.sheets import MOST_MB
 from fieldmap.core.tables import Table, read_table
 from fieldmap.core.text import read_text
 from fieldmap.core.values import column_key, shorten
-from fieldmap.imagery.position import Position
+from fieldmap.imagery.positions.position import Position
 from fieldmap.imagery.view import Attitude
 
 Listed = list[tuple[str, Position]]

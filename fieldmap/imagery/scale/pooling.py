@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from fieldmap.core.arrays import Array, Points
-from fieldmap.imagery.pairs import Pair
-from fieldmap.imagery.parallax import Station, wrap_deg
+from fieldmap.imagery.scale.pairs import Pair
+from fieldmap.imagery.scale.parallax import Station, wrap_deg
 
 NEIGHBOURS = 12
 SLOPE_SD = 0.08

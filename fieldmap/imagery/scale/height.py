@@ -94,7 +94,7 @@ def sorties(photos: Sequence[Photo]) -> tuple[list[int], list[float]]:
 
 def soil_levels(terrain: Path, photos: Sequence[Photo]) -> list[float | None]:
     """The terrain model under each photo."""
-    from fieldmap.imagery.raster import open_raster, to_raster
+    from fieldmap.imagery.geotiff.raster import open_raster, to_raster
 
     with open_raster(terrain) as raster:
         if raster.count != 1:

@@ -1,0 +1,1 @@
+"""Georeferenced rasters: orthomosaics and terrain models."""
