@@ -16,20 +16,20 @@ from fieldmap.crops.wheat.crop import REVIEW
 from fieldmap.models.model import find_model
 from fieldmap.stats.correction import Checked, correct
 from fieldmap.stats.intervals import Z95
-from fieldmap.training.ears.recipe import divide
-from fieldmap.training.ears.scores import counts_at, detect
+from fieldmap.training.ears.division import divide
+from fieldmap.training.ears.scores import counted
 from fieldmap.training.labels import read_labelled
 
 CHECKS, DRAWS = 30, 5000
 
 if __name__ == "__main__":
-    left_out = divide(read_labelled(Path(sys.argv[1]), "train", 0.6)).left_out
+    left_out = divide(read_labelled(Path(sys.argv[1]), "train", 0.6), leave_out=True).left_out
     model, rng = find_model("ears", sys.argv[2]), np.random.default_rng(0)
     for site in sorted({photo.site for photo in left_out}):
         photos = [photo for photo in left_out if photo.site == site]
         if len(photos) < CHECKS:
             continue
-        found = counts_at(detect(model, photos)[1], model.card["threshold"])
+        found = counted(model, photos)
         truth, ones = np.array([len(photo.boxes) for photo in photos]), np.ones(CHECKS)
         errors, held = [], []
         each = max(1, round(REVIEW.least_marks / found.mean()))

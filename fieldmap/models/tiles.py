@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -42,6 +42,15 @@ def tiles(image: Pixels, area: shapely.Geometry | None = None, size_px: int = 99
         padding = (max(0, -y0), max(0, y1 - height), max(0, -x0), max(0, x1 - width))
         cut = cv2.copyMakeBorder(image[max(0, y0) : y1, max(0, x0) : x1], *padding, cv2.BORDER_CONSTANT)
         yield Tile(cut, origin, (low[0], low[1], high[0], high[1]))
+
+
+def gather(tiles: Iterable[Tile], find: Callable[[Tile], Array], columns: int) -> Array:
+    """What each tile finds in its core. The rows that `find` gives start with x and y in the picture's pixels."""
+    found = [np.zeros((0, columns))]
+    for tile in tiles:
+        rows = find(tile)
+        found.append(rows[tile.owns(rows[:, :2])])
+    return np.vstack(found)
 
 
 def peaks(heat: Array, least: float, window: int = 3) -> tuple[Array, Array]:

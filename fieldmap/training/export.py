@@ -58,7 +58,7 @@ def _quantised(model: onnx.ModelProto, examples: Sequence[Array], keep_float: Se
         model,
         nncf.Dataset([{"images": batch} for batch in examples]),
         subset_size=len(examples),
-        ignored_scope=nncf.IgnoredScope(patterns=list(keep_float)),
+        ignored_scope=nncf.Scope(patterns=list(keep_float)),
         # Seven-bit weights cannot overflow on processors without VNNI, so every laptop gives the same counts.
         advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
     )

@@ -14,7 +14,7 @@ torch = pytest.importorskip("torch")
 
 from fieldmap.training.ears import recipe  # noqa: E402
 from fieldmap.training.ears.accurate import AccurateNet  # noqa: E402
-from fieldmap.training.ears.division import FOLDS, divide  # noqa: E402
+from fieldmap.training.ears.division import divide  # noqa: E402
 from fieldmap.training.ears.loss import loss  # noqa: E402
 from fieldmap.training.ears.scores import average_precision, score, site_errors  # noqa: E402
 from fieldmap.training.labels import LabelledPhoto, read_labelled  # noqa: E402
@@ -66,14 +66,14 @@ def test_a_sites_shared_error_is_told_from_chance(each):
     assert site_errors(photos, counts) == pytest.approx((0.12, 0.8), rel=0.12)
 
 
-def test_each_small_site_is_left_out_once_and_never_sets_the_threshold():
+def test_sites_that_are_left_out_neither_train_nor_set_the_threshold():
     sizes = {"a": 60, "b": 40, "c": 9, "d": 5, "e": 1}
     photos = [LabelledPhoto("", site, None, np.zeros((1, 4)), 1) for site, size in sizes.items() for _ in range(size)]
-    folds = [divide(photos, fold) for fold in range(FOLDS)]
-    assert sorted(photo.site for parts in folds for photo in parts.left_out) == list("c" * 9 + "d" * 5 + "e")
-    for parts in folds:
-        assert not {x.site for x in parts.left_out} & {x.site for x in parts.seen + parts.aside}
-        assert sorted(map(id, parts.seen + parts.aside + parts.left_out)) == sorted(map(id, photos))
+    parts = divide(photos, leave_out=True)
+    assert [photo.site for photo in parts.left_out] == list("c" * 9 + "e")
+    assert {photo.site for photo in parts.aside} == {"a", "b"}
+    assert sorted(map(id, parts.seen + parts.aside + parts.left_out)) == sorted(map(id, photos))
+    assert list(map(id, divide(photos).aside)) == list(map(id, parts.aside))
 
 
 def test_fine_tuning_on_clicked_points_gives_a_model_that_runs(clicked, tmp_path):
@@ -90,13 +90,14 @@ def test_only_the_default_design_is_fine_tuned(clicked, tmp_path):
 def test_training_from_the_start_writes_both_models_with_their_errors(clicked, tmp_path, monkeypatch):
     """The teacher is small here; the real one's weights need a download."""
     tiny = replace(recipe.DEFAULT, batch=2, crop_px=64)
-    monkeypatch.setattr(recipe, "ACCURATE", tiny)
+    monkeypatch.setattr(recipe, "ACCURATE", replace(tiny, name="teacher"))
     monkeypatch.setattr(recipe, "DEFAULT", tiny)
     recipe.train_ears(clicked, tmp_path, steps=2)
     for folder in (tmp_path, tmp_path / "accurate"):
         card = find_model("ears", folder).card
-        assert list(card["errors"]["sites_left_out"]) == ["site 0", "site 1"]
-        assert card["training"]["steps"] == 2 and 0 < card["threshold"] < 1
+        assert list(card["errors"]["sites_left_out"]) == ["site 0"]
+        assert card["training"]["steps"] == 4 and 0 < card["threshold"] < 1
+    assert find_model("ears", tmp_path / recipe.TRIAL).card["training"]["steps"] == 2
 
 
 def test_the_accurate_network_takes_any_tile():

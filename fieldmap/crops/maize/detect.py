@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from fieldmap.core.arrays import Array, Pixels, Points
 from fieldmap.models.model import Model
-from fieldmap.models.tiles import peaks, tiles
+from fieldmap.models.tiles import Tile, gather, peaks, tiles
 
 STRIDE = 4
 HALO_PX = 64
@@ -24,11 +24,12 @@ class Plants:
 
 def find_plants(image: Pixels, model: Model, area: shapely.Geometry | None = None) -> Plants:
     """The plants in and around the area, which is in pixels."""
-    network, found = model.network(), [np.zeros((0, 4))]
-    for tile in tiles(image, area, size_px=1280, halo_px=HALO_PX):
-        logits, leaves = (output[0] for output in network(tile.image[None]))
+
+    def in_tile(tile: Tile) -> Array:
+        logits, leaves = (output[0] for output in model.network()(tile.image[None]))
         row, column = peaks(logits, logit(model.card["threshold"]), window=5)
         hearts = (np.column_stack([column, row]) + 0.5) * STRIDE + tile.origin
-        found.append(np.column_stack([hearts, leaves[row, column], logits[row, column]])[tile.owns(hearts)])
-    plants = np.vstack(found)
+        return np.column_stack([hearts, leaves[row, column], logits[row, column]])
+
+    plants = gather(tiles(image, area, size_px=1280, halo_px=HALO_PX), in_tile, 4)
     return Plants(plants[:, :2], plants[:, 2].clip(1), expit(plants[:, 3]))

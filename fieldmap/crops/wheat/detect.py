@@ -8,7 +8,7 @@ import shapely
 
 from fieldmap.core.arrays import Array, Pixels, Points
 from fieldmap.models.model import Model
-from fieldmap.models.tiles import tiles
+from fieldmap.models.tiles import Tile, gather, tiles
 
 PAPERS = ("wheatnet", "yolox")
 MOST_OVERLAP = 0.5
@@ -36,13 +36,13 @@ def find_ears(image: Pixels, model: Model, area: shapely.Geometry | None = None,
 
 
 def _find(image: Pixels, model: Model, area: shapely.Geometry | None, least: float) -> Array:
-    found, network = [np.zeros((0, 5))], model.network()
-    for tile in tiles(image, area, **model.card.get("tiles", {})):
-        maps = network(tile.image[None])[0][0]
+    def in_tile(tile: Tile) -> Array:
+        maps = model.network()(tile.image[None])[0][0]
         ears = read_maps(maps, len(tile.image) / maps.shape[1], least)
         ears[:, :2] += tile.origin
-        found.append(ears[tile.owns(ears[:, :2])])
-    return np.vstack(found)
+        return ears
+
+    return gather(tiles(image, area, **model.card.get("tiles", {})), in_tile, 5)
 
 
 def read_maps(maps: Array, stride: float, least: float) -> Array:

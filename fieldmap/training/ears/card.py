@@ -53,7 +53,7 @@ def site_card(left_out: Sequence[LabelledPhoto], counts: Array) -> dict[str, Any
             for site in np.unique(sites)
             for own in [sites == site]
         },
-        "method": "Counted by shorter trainings of the same design, each without some of these sites.",
+        "method": "Counted before the last stage of training, when the network had not seen these sites.",
     }
 
 

@@ -1,7 +1,7 @@
 """The two shipped ear networks, and how each is trained."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,13 @@ from fieldmap.training.loop import fit, steps_done
 from fieldmap.training.mosaics import Mosaics
 from fieldmap.training.unexported import Unexported
 
+FIRST_SHARE = 0.55
+"""Of the steps."""
+
 
 @dataclass(frozen=True)
 class Design:
+    name: str
     description: str
     build: Callable[[float], nn.Module]
     """Given the working resolution."""
@@ -34,7 +38,17 @@ class Design:
     """The share of pictures that are turned freely."""
     pace: Callable[[str], float] = lambda name: 1.0
     muon: bool = False
+    final_rate: float = 0.02
+    seed: int = 0
     tiles: dict[str, int] = field(default_factory=dict)
+
+    def first_stage(self, share: float) -> "Design":
+        """With that share of the usual steps. Its rate stays high enough to go on from."""
+        return replace(self, steps=max(2, round(self.steps * share * FIRST_SHARE)), final_rate=0.2)
+
+    def last_stage(self, share: float, first: Unexported) -> "Design":
+        steps = max(2, round(self.steps * share * (1 - FIRST_SHARE)))
+        return replace(self, build=lambda gsd_mm: first.module, steps=steps, rate=self.rate / 2, seed=1)
 
     def train(
         self,
@@ -51,9 +65,17 @@ class Design:
             batch = mosaics.draw(self.batch, self.crop_px, rng, self.turned)
             return loss(network(batch.images), batch)
 
-        network = self.build(self.gsd_mm)
         network = fit(
-            network, batch_loss, self.steps, checkpoint, rate=self.rate, minutes=minutes, pace=self.pace, muon=self.muon
+            self.build(self.gsd_mm),
+            batch_loss,
+            self.steps,
+            checkpoint,
+            rate=self.rate,
+            final_rate=self.final_rate,
+            seed=self.seed,
+            minutes=minutes,
+            pace=self.pace,
+            muon=self.muon,
         )
         budget = {"steps": steps_done(checkpoint), "batch": self.batch, "crop_px": self.crop_px}
         card: dict[str, Any] = {"network": self.description, "working_gsd_mm": self.gsd_mm, "tiles": self.tiles}
@@ -63,6 +85,7 @@ class Design:
 
 
 ACCURATE = Design(
+    "accurate",
     f"DINOv2-small ({DINOV2}, Apache-2.0) with a convolutional head",
     accurate.pretrained,
     gsd_mm=0.8,
@@ -75,6 +98,7 @@ ACCURATE = Design(
     tiles={"size_px": 512, "halo_px": 48},
 )
 DEFAULT = Design(
+    "default",
     "A small residual network, distilled from the accurate model",
     FastNet,
     gsd_mm=2.0,

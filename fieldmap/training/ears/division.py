@@ -8,7 +8,6 @@ import numpy as np
 
 from fieldmap.training.labels import LabelledPhoto
 
-FOLDS = 2
 SMALL_SHARE = 0.2
 
 
@@ -20,12 +19,12 @@ class Division:
     left_out: list[LabelledPhoto]
 
 
-def divide(photos: Sequence[LabelledPhoto], fold: int | None = None) -> Division:
-    """A `fold` leaves out every other small site. The small sites together hold at most a fifth of the photos."""
+def divide(photos: Sequence[LabelledPhoto], leave_out: bool = False) -> Division:
+    """With `leave_out`, every other small site is left out. The small sites together hold at most a fifth of all."""
     sizes = Counter(photo.site for photo in photos if len(photo.boxes))
     ranked = sorted(sizes, key=lambda site: (sizes[site], site))
     small = ranked[: int((np.cumsum([sizes[site] for site in ranked]) <= SMALL_SHARE * len(photos)).sum())]
-    left_out = set() if fold is None else set(small[fold::FOLDS])
+    left_out = set(small[::2] if leave_out else ())
     aside = [photo for photo in photos if photo.site not in small][::12]
     kept = {id(photo) for photo in aside}
     return Division(

@@ -1,18 +1,18 @@
 """Train the accurate ear model, distil the default from it, and measure both at sites that they have not seen."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from fieldmap.core.arrays import Array
 from fieldmap.core.errors import FieldmapError
 from fieldmap.models.model import Model, find_model, write_card
 from fieldmap.training.ears.card import measured_card, site_card
 from fieldmap.training.ears.designs import ACCURATE, DEFAULT, Design
 from fieldmap.training.ears.distil import model_labelled
-from fieldmap.training.ears.division import FOLDS, Division, divide
+from fieldmap.training.ears.division import Division, divide
 from fieldmap.training.ears.ground import ground_photos
 from fieldmap.training.ears.scores import counted, score, unbiased_threshold
 from fieldmap.training.export import export
@@ -24,9 +24,8 @@ from fieldmap.training.recover import recover
 from fieldmap.training.runs import checkpoints, write_tuned
 from fieldmap.training.unexported import Unexported
 
-TRIAL_SHARE = 0.25
-"""Of the steps, for a model that only measures the error at new sites."""
-PICTURES_PER_STEP = 1
+TRIAL = "before_last_stage"
+PICTURES = 5000
 """That the accurate model labels for the default."""
 TUNING = replace(DEFAULT, batch=16, steps=500, rate=1e-4, muon=False)
 FEWEST_PHOTOS = 6
@@ -42,41 +41,48 @@ def train_ears(
     steps: int | None = None,
     credit: str = "",
 ) -> Model:
-    """Write a default model to `out`, and its teacher to `out`/accurate. It wants a GPU.
+    """Write a default model to `out`, and its teacher to `out`/accurate.
 
-    `steps` are the default's; the others' are in proportion. `ground` are folders of photos without wheat.
+    Each first learns without some whole sites, whose counts give its error at a new farm, and then from all of them.
+    `steps` are the default's; the teacher's are in proportion. `ground` are folders of photos without wheat.
     """
     photos = _enough(read_labelled(data, "train", gsd_mm, classes=classes, finest_mm=ACCURATE.gsd_mm), data)
     bare, share = ground_photos(ground), (steps or DEFAULT.steps) / DEFAULT.steps
+    without, whole = divide(photos, leave_out=True), divide(photos)
     with checkpoints(out, [*photos, *bare], None, share) as saved:
-        left_out: list[LabelledPhoto] = []
-        counts: list[list[int]] = [[], []]
-        for fold in range(FOLDS):
-            if (parts := divide(photos, fold)).left_out:
-                left_out += parts.left_out
-                for found, trial in zip(
-                    counts, _pair(parts, bare, share * TRIAL_SHARE, saved / str(fold)), strict=True
-                ):
-                    found += counted(trial, parts.left_out).tolist()
-        parts = divide(photos)
-        models = zip(
-            (out / "accurate", out), (ACCURATE, DEFAULT), _pair(parts, bare, share, saved), counts, strict=True
-        )
-        for folder, design, trained, found in models:
-            errors = {"errors": site_card(left_out, np.array(found))} if left_out else {}
-            model = write_model(trained, design, parts, folder, credit, errors)
-        return model
+
+        def learn(
+            design: Design, folder: Path, guessed: Sequence[tuple[LabelledPhoto, Array]]
+        ) -> tuple[Unexported, Model]:
+            stage = design.first_stage(share)
+            first = stage.train(without.seen + bare, without.aside, saved / f"{design.name}-first.pt")
+            errors = site_card(without.left_out, counted(first, without.left_out)) if without.left_out else None
+            if design is DEFAULT:
+                write_trial(first, design, without, folder / TRIAL)
+            stage = design.last_stage(share, first)
+            last = stage.train(whole.seen + bare, whole.aside, saved / f"{design.name}.pt", guessed)
+            last.card["training"]["steps"] += first.card["training"]["steps"]
+            return last, write_model(last, design, whole, folder, credit, errors)
+
+        teacher, _ = learn(ACCURATE, out / "accurate", ())
+        return learn(DEFAULT, out, model_labelled(teacher, whole.seen + bare, math.ceil(share * PICTURES)))[1]
+
+
+def write_trial(trained: Unexported, design: Design, parts: Division, folder: Path) -> None:
+    """A model that has not seen the sites that were left out, for trials of how it does at a new farm."""
+    _export(trained, design, parts.seen, folder)
+    write_card(folder, trained.card | {"job": "ears"})
 
 
 def write_model(
-    trained: Unexported, design: Design, parts: Division, folder: Path, credit: str, errors: dict[str, Any]
+    trained: Unexported, design: Design, parts: Division, folder: Path, credit: str, errors: dict[str, Any] | None
 ) -> Model:
     """Export the network in 8 bits, and measure what was exported."""
     _export(trained, design, parts.seen, folder)
     training = {"data": credit, "photos": len(parts.seen)} | trained.card["training"]
     model = write_card(folder, trained.card | {"training": training})
     record_seen(folder, parts.seen)
-    return write_card(folder, measured_card(model, parts.aside) | errors)
+    return write_card(folder, measured_card(model, parts.aside) | ({"errors": errors} if errors else {}))
 
 
 def fine_tune_ears(
@@ -104,14 +110,6 @@ def fine_tune_ears(
         record_seen(out, photos, start)
         tuning = {"data": credit, "photos": len(seen), "steps": design.steps}
         return write_tuned(out, start, {"threshold": threshold}, tuning, val, score)
-
-
-def _pair(parts: Division, bare: list[LabelledPhoto], share: float, saved: Path) -> tuple[Unexported, Unexported]:
-    """A teacher and its student, each trained for that share of its steps."""
-    large, small = (replace(design, steps=max(2, round(design.steps * share))) for design in (ACCURATE, DEFAULT))
-    teacher = large.train(parts.seen + bare, parts.aside, saved / "accurate.pt")
-    guessed = model_labelled(teacher, parts.seen + bare, PICTURES_PER_STEP * small.steps)
-    return teacher, small.train(parts.seen + bare, parts.aside, saved / "default.pt", guessed)
 
 
 def _export(trained: Unexported, design: Design, photos: Sequence[LabelledPhoto], folder: Path) -> None:

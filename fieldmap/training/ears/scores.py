@@ -49,8 +49,8 @@ def score(model: Model, photos: Sequence[LabelledPhoto]) -> dict[str, float]:
     excess, labelled = np.bincount(group, counts - truth), np.bincount(group, truth)
     return {
         "ap50": round(average_precision(working, found), 3),
-        "count_bias_pct": round(100 * excess.sum() / max(labelled.sum(), 1), 1),
-        "count_rmse_per_m2_pct": round(100 * float(np.sqrt(np.mean(excess**2))) / max(labelled.mean(), 1), 1),
+        "count_bias_pct": round(float(100 * excess.sum() / max(labelled.sum(), 1)), 1),
+        "count_rmse_per_m2_pct": round(float(100 * np.sqrt(np.mean(excess**2)) / max(labelled.mean(), 1)), 1),
     }
 
 

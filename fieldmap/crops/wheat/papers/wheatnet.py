@@ -8,9 +8,9 @@ import shapely
 from scipy.special import expit
 
 from fieldmap.core.arrays import Array, Pixels, Points
-from fieldmap.crops.wheat.papers.suppression import across_tiles
+from fieldmap.crops.wheat.papers.suppression import suppress
 from fieldmap.models.model import Model
-from fieldmap.models.tiles import Tile, tiles
+from fieldmap.models.tiles import Tile, gather, tiles
 
 WINDOW_PX, STRIDE_PX = 48, 16
 SHAPES = ((1, 1), (2, 1), (1, 2))
@@ -25,13 +25,13 @@ TILE_PX, HALO_PX, RIVALS_PX = 384, 64, 14
 def find(image: Pixels, model: Model, area: shapely.Geometry | None, least: float) -> Array:
     """Rows of x, y, width, height and score."""
 
-    def propose(tile: Tile) -> Array:
+    def in_tile(tile: Tile) -> Array:
         low = np.maximum(np.subtract(tile.core[:2], RIVALS_PX), 0)
         high = np.minimum(np.add(tile.core[2:], RIVALS_PX), image.shape[1::-1])
         windows = np.vstack([_best_shapes(tile, model, zoom, low, high) for zoom in ZOOMS])
-        return windows[windows[:, 4] >= least]
+        return suppress(windows[windows[:, 4] >= least], MOST_IOU)
 
-    return across_tiles(tiles(image, area, TILE_PX, HALO_PX), propose, MOST_IOU)
+    return gather(tiles(image, area, TILE_PX, HALO_PX), in_tile, 5)
 
 
 def _best_shapes(tile: Tile, model: Model, zoom: float, low: Points, high: Points) -> Array:

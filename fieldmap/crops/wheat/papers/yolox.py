@@ -5,9 +5,9 @@ import shapely
 from scipy.special import expit
 
 from fieldmap.core.arrays import Array, Pixels
-from fieldmap.crops.wheat.papers.suppression import across_tiles
+from fieldmap.crops.wheat.papers.suppression import suppress
 from fieldmap.models.model import Model
-from fieldmap.models.tiles import Tile, tiles
+from fieldmap.models.tiles import Tile, gather, tiles
 
 STRIDES = (8, 16, 32)
 MOST_IOU = 0.45
@@ -16,12 +16,12 @@ MOST_IOU = 0.45
 def find(image: Pixels, model: Model, area: shapely.Geometry | None, least: float) -> Array:
     """Rows of x, y, width, height and score."""
 
-    def propose(tile: Tile) -> Array:
+    def in_tile(tile: Tile) -> Array:
         boxes = read_cells(model.network()(tile.image[None])[0][0], *tile.image.shape[:2])
         boxes[:, :2] += tile.origin
-        return boxes[boxes[:, 4] >= least]
+        return suppress(boxes[boxes[:, 4] >= least], MOST_IOU)
 
-    return across_tiles(tiles(image, area), propose, MOST_IOU)
+    return gather(tiles(image, area), in_tile, 5)
 
 
 def read_cells(output: Array, height_px: int, width_px: int) -> Array:
