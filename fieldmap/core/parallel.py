@@ -1,13 +1,15 @@
 """Mapping a function over work on this machine's cores or on a Dask cluster."""
 
 import itertools
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from fieldmap.core.errors import FieldmapError
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -59,11 +61,20 @@ def _on_cluster(work: Callable[[T], R], waiting: Iterator[T], scheduler: str) ->
     except (OSError, ValueError) as error:
         raise FieldmapError(f"No Dask scheduler answers at {scheduler}. Start one, or check the address.") from error
     with client:
-        ahead = max(64, 3 * sum(client.nthreads().values()))
+        if not (cores := sum(client.nthreads().values())):
+            log.warning("The Dask scheduler at %s has no workers yet. Start one, and counting begins.", scheduler)
+        ahead = max(64, 3 * cores)
         running = {client.submit(work, item, pure=False): item for item in itertools.islice(waiting, ahead)}
         finished = distributed.as_completed(running, loop=client.loop)
         for future in finished:
+            try:
+                result = future.result()
+            except (CancelledError, distributed.KilledWorker) as error:
+                raise FieldmapError(
+                    f"The Dask cluster at {scheduler} has stopped, or its workers keep dying. "
+                    "Check their logs and memory, and run again; finished photos are kept."
+                ) from error
             for item in itertools.islice(waiting, 1):
                 running[following := client.submit(work, item, pure=False)] = item
                 finished.add(following)
-            yield running.pop(future), future.result()
+            yield running.pop(future), result
