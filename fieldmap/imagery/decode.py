@@ -34,6 +34,10 @@ def find_images(path: Path) -> list[Path]:
     return sorted(file for file in found if file.suffix.lower() in SUFFIXES | UNREAD_SUFFIXES)
 
 
+def folder_of(imagery: Path) -> Path:
+    return imagery if imagery.is_dir() else imagery.parent
+
+
 def digest_of(path: Path) -> str:
     """Tells files apart by their size and three samples, without reading a whole card."""
     size = path.stat().st_size

@@ -14,7 +14,7 @@ from fieldmap.core.parallel import Progress, silent
 from fieldmap.imagery import weeding
 from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.card import reading_card
-from fieldmap.imagery.decode import BROKEN, digest_of, find_images
+from fieldmap.imagery.decode import BROKEN, digest_of, find_images, folder_of
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
 from fieldmap.imagery.patch import Needs, Source
@@ -48,7 +48,7 @@ class PhotoFlight:
         files = find_images(path)
         if len(files) > MOST_PHOTOS:
             raise FieldmapError(f"{path} holds over {MOST_PHOTOS:,} photos. Give the folder of one flight.")
-        known = read_positions(files, path if path.is_dir() else path.parent, aids.positions)
+        known = read_positions(files, folder_of(path), aids.positions)
         photos, unread = [], {}
         for done, file in enumerate(files, 1):
             try:

@@ -18,13 +18,14 @@ from fieldmap.fields.shapes import in_frame
 from fieldmap.fields.shares import shares_of
 from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.card import reading_card
+from fieldmap.imagery.decode import folder_of
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
 from fieldmap.imagery.patch import Needs, Source
 from fieldmap.imagery.placed import PlacedPhoto
 from fieldmap.imagery.sources import open_imagery
 from fieldmap.models.model import find_model
-from fieldmap.survey.request import check_metres
+from fieldmap.survey.request import CANOPY_LIMITS_M, check_metres
 from fieldmap.survey.targets import NEAR_M, fields_near
 
 MOST_PAIRS = 30
@@ -86,7 +87,7 @@ def inspect(
     progress: Progress = silent,
 ) -> Inspection:
     """Check resolution, sharpness, RTK status and coverage, without counting. With no crop, the ground is bare."""
-    check_metres("--canopy-height", canopy_m, 0, 5)
+    check_metres("--canopy-height", canopy_m, *CANOPY_LIMITS_M)
     needs = Needs.of_bare_ground()
     if crop:
         needs = get_crop(crop).needs(find_model(get_crop(crop).job, model))
@@ -118,10 +119,8 @@ def inspect(
         problems.append("No photo can be counted.")
     elif retakes := sum(photo.retake for photo in photos):
         problems.append(f"Retake the spoilt photos whose ground no other photo shows: {retakes}.")
-    folder = opened.path if opened.path.is_dir() else opened.path.parent
-    return Inspection(
-        folder, frame, photos, shapely.union_all(footprints).area, coverage, needs.coarsest_gsd_mm, problems
-    )
+    observed_m2 = shapely.union_all(footprints).area
+    return Inspection(folder_of(opened.path), frame, photos, observed_m2, coverage, needs.coarsest_gsd_mm, problems)
 
 
 def _screen(placement: Placement, needs: Needs, wanted: shapely.Geometry | None, progress: Progress) -> list[Source]:

@@ -13,6 +13,7 @@ from fieldmap.fields.coverage import flown_area
 from fieldmap.fields.field import Field
 from fieldmap.fields.grid import default_cell_m
 from fieldmap.fields.shapes import in_frame
+from fieldmap.imagery.decode import folder_of
 from fieldmap.imagery.listing import Listing
 from fieldmap.imagery.sources import Imagery
 from fieldmap.models.model import Model
@@ -111,7 +112,7 @@ def _record_fields(store: Store, request: Request, counted: Counted, flight: str
 
 
 def _record_photos(store: Store, flight: str, imagery: Imagery, listings: Sequence[Listing]) -> None:
-    folder = imagery.path if imagery.path.is_dir() else imagery.path.parent
+    folder = folder_of(imagery.path)
     rows = {
         "geometry": imagery.frame.unproject([listing.footprint for listing in listings]),
         "photo": [printable(listing.path.name) for listing in listings],

@@ -10,6 +10,7 @@ from fieldmap.core.errors import FieldmapError
 from fieldmap.crops import crop_name
 from fieldmap.imagery.aids import Aids
 
+CANOPY_LIMITS_M = (0, 5)
 FRAME_LIMITS_M = (0.2, 3)
 
 
@@ -39,7 +40,7 @@ class Request:
         if self.flight is not None and not self.flight.strip():
             raise FieldmapError("--flight is empty. Give a name, or leave the option out.")
         check_metres("--cell", self.cell_m, 0.25, 1000)
-        check_metres("--canopy-height", self.canopy_m, 0, 5)
+        check_metres("--canopy-height", self.canopy_m, *CANOPY_LIMITS_M)
         check_metres("--margin", self.margin_m, 0, 100)
         check_metres("--frame", self.frame_m, *FRAME_LIMITS_M)
         if self.frame_m and crop_name(self.crop or "") != "wheat":

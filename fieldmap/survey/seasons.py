@@ -10,6 +10,7 @@ from fieldmap.core.values import column_key, name_key
 from fieldmap.crops import crop_name, get_crop
 from fieldmap.crops.base import Crop, Settings
 from fieldmap.crops.settings import VARIETY, Setting
+from fieldmap.fields.boundaries.outline import NAME_COLUMNS
 from fieldmap.fields.field import Field
 
 CROP_COLUMNS = ("crop", "作物", "作物类型", "作物名称")
@@ -19,7 +20,7 @@ def with_table(fields: Sequence[Field], path: Path) -> list[Field]:
     """The fields, with a table's columns laid over their attributes."""
     from fieldmap.core.tables import read_table
 
-    table = read_table(path, {"field": ("field", "name", "名称", "地块", "地块名称", "田块")})
+    table = read_table(path, {"field": NAME_COLUMNS})
     names = [name_key(name) for name in table.text("field")]
     known = {name_key(field.name) for field in fields}
     rows: dict[str, int] = {}

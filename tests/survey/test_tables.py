@@ -44,3 +44,10 @@ def test_a_damaged_table_of_seasons(tmp_path, content):
         for field in seasons.with_table([Field(name, shapely.box(0, 0, 1, 1)) for name in "ABC"], path):
             crop = seasons.choose_crop(field, None, []) or get_crop("wheat")
             json.dumps(seasons.merge(crop, seasons.from_attributes(crop, field, ())), allow_nan=False)
+
+
+@pytest.mark.parametrize("header", ["Field name", "plot", "田块名称"])
+def test_a_table_of_seasons_names_its_fields_as_a_boundary_file_does(tmp_path, header):
+    (path := tmp_path / "a.csv").write_text(f"{header},crop\nA,rice\n", encoding="utf-8")
+    (field,) = seasons.with_table([Field("A", shapely.box(0, 0, 1, 1))], path)
+    assert field.attributes == {"crop": "rice"}
