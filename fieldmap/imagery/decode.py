@@ -1,5 +1,6 @@
 """Finding image files and turning them into pixels."""
 
+import contextlib
 import hashlib
 import os
 import re
@@ -78,7 +79,8 @@ def decode(path: Path, shrink: float = 1) -> Pixels:
 
 def decode_upright(path: Path) -> Pixels:
     """A loose photo, turned as a picture viewer shows it."""
-    with open_image(path) as header:
+    orientation = 1
+    with open_image(path) as header, contextlib.suppress(Exception):  # damaged tags leave the pixels usable
         orientation = header.getexif().get(0x0112, 1) if header.format in ("JPEG", "MPO") else 1
     image = decode(path)
     turns = {3: cv2.ROTATE_180, 6: cv2.ROTATE_90_CLOCKWISE, 8: cv2.ROTATE_90_COUNTERCLOCKWISE}

@@ -77,7 +77,7 @@ def _exif(image: Image.Image) -> dict[str, Any]:
         exif = image.getexif()
         tags = dict(exif) | exif.get_ifd(ExifTags.IFD.Exif)
         gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
-    except (OSError, ValueError, SyntaxError, TypeError):
+    except Exception:  # Pillow has no error of its own for damaged tags
         return {}
     # GDAL keeps the EXIF of a converted photo as text.
     named: dict[str, Any] = dict(_GDAL_ITEM.findall(str(tags.get(_GDAL_METADATA, ""))))

@@ -119,6 +119,13 @@ def test_a_damaged_header_is_listed_and_never_crashes(jpeg, changes):
     assert bool(placement.sources) != bool(placement.listings[path].reason)
 
 
+def test_a_photo_whose_exif_is_damaged_is_placed_by_its_xmp(jpeg):
+    count = b"\x87\x69\0\4\0\0\0\1"  # of the pointer to the camera's own tags
+    (path := jpeg.with_name("damaged.jpg")).write_bytes(jpeg.read_bytes().replace(count, count[:6] + b"9e", 1))
+    assert (open_imagery(path).lonlat == open_imagery(jpeg).lonlat).all()
+    assert decode_upright(path).shape == (480, 640, 3)
+
+
 @given(st.data())
 def test_a_damaged_tiff_is_listed_and_never_crashes(jpeg, data):
     with Image.open(jpeg) as image:
