@@ -15,7 +15,7 @@ from fieldmap.imagery.decode import decode, decode_upright, open_image, resample
 from fieldmap.training.labels.classes import EARS, NONE, Kind
 from fieldmap.training.labels.entries import NOWHERE, Entry
 from fieldmap.training.labels.sets import read_set
-from fieldmap.training.labels.splits import choose, settle_splits
+from fieldmap.training.labels.splits import choose, for_scoring, settle_splits
 from fieldmap.training.labels.tables import GSD_RANGE_MM
 
 log = logging.getLogger(__name__)
@@ -78,7 +78,7 @@ def read_train_and_val(
 ) -> tuple[list[LabelledPhoto], list[LabelledPhoto]]:
     """As `read_labelled`, for a fine-tuning that is scored before and after. There may be no val."""
     entries = read_entries(data, kind, classes)
-    train, val = choose(entries, "train", data), [entry for entry in entries if entry.split == "val"]
+    train, val = choose(entries, "train", data), for_scoring(entries)
     if not any(entry.boxes for entry in train):
         raise FieldmapError(f"{data} marks nothing in its train split. Label some photos that show the crop.")
     return load_photos(train, gsd_mm, finest_mm), load_photos(val, gsd_mm, finest_mm) if val else []

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fieldmap.core.errors import FieldmapError
+from fieldmap.core.values import column_key, is_missing, name_key, shorten
 from fieldmap.training.labels.entries import Entry
 
 log = logging.getLogger(__name__)
@@ -17,8 +18,8 @@ _ROBOFLOW_COPY = re.compile(r"_[a-z]+\.rf\.[0-9a-z]+$")
 
 
 def split_named(text: str) -> str:
-    """train, val or test for their other spellings, and any other name as it is."""
-    return _match(text.strip(), "(?:{})") or text.strip().casefold()
+    """train, val or test for their other spellings, nothing for n/a, and any other name as it is."""
+    return "" if is_missing(text) else _match(column_key(text), "(?:{})") or name_key(text)
 
 
 def split_of_file(name: str) -> str:
@@ -37,7 +38,9 @@ def settle_splits(entries: list[Entry], data: Path) -> None:
     of_plant = {entry.plant: entry.split for entry in entries if entry.plant and entry.split}
     for entry in entries:
         entry.split = entry.split or of_plant.get(entry.plant, "train")
-    if not any(entry.split in ("val", "test") for entry in entries):
+    if others := {entry.split for entry in entries} - _WORDS.keys():
+        log.warning(f"{data} has splits that are neither trained nor scored on: {shorten(', '.join(sorted(others)))}.")
+    if not for_scoring(entries):
         stated = {entry.plant for entry in entries if entry.split_is_stated} - {""}
         free = [e for e in entries if e.split == "train" and not e.split_is_stated and e.plant not in stated]
         for entry in (aside := set_aside(free)):
@@ -46,14 +49,17 @@ def settle_splits(entries: list[Entry], data: Path) -> None:
             log.info(f"{data} has no val split, so {len(aside)} of its {len(entries)} photos are kept for one.")
 
 
+def for_scoring(entries: list[Entry]) -> list[Entry]:
+    """The val split, which may be empty. Where there is no val, test stands for it."""
+    return [e for e in entries if e.split == "val"] or [e for e in entries if e.split == "test"]
+
+
 def choose(entries: list[Entry], split: str, data: Path) -> list[Entry]:
-    """One split, or `all`. Where there is no val, test stands for it."""
-    wanted, sizes = split_named(split), Counter(entry.split for entry in entries)
-    if wanted == "val" and not sizes["val"] and sizes["test"]:
-        wanted = "test"
-    if chosen := [entry for entry in entries if wanted in (entry.split, "all")]:
+    """One split, or `all`."""
+    wanted = split_named(split)
+    if chosen := for_scoring(entries) if wanted == "val" else [e for e in entries if wanted in (e.split, "all")]:
         return chosen
-    present = ", ".join(f"{size} in {name}" for name, size in sizes.items() if size)
+    present = ", ".join(f"{size} in {name}" for name, size in Counter(entry.split for entry in entries).items())
     remedy = "Move some to train" if wanted == "train" else "Give --split one of those, or all"
     raise FieldmapError(f"{data} has no photo whose split is '{split}'. It has {present}. {remedy}.")
 

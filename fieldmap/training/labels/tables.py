@@ -9,7 +9,7 @@ import numpy as np
 
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.tables import Table, read_table
-from fieldmap.core.values import shorten, tidy
+from fieldmap.core.values import is_missing, shorten, tidy
 from fieldmap.crops import NAMES
 from fieldmap.training.labels.classes import MOST_LEAVES
 from fieldmap.training.labels.entries import NOWHERE, Entry, stated_size
@@ -104,9 +104,9 @@ def _rows(table: Table, folder: Folder) -> list[Entry | None]:
                 photo,
                 table.path,
                 split=split_named(split) or folder.split_of(table.path),
-                split_is_stated=bool(split),
-                site=site,
-                plant=plant,
+                split_is_stated=not is_missing(split),
+                site=tidy(site),
+                plant="" if is_missing(plant) else tidy(plant),
                 gsd_mm=gsd_mm if gsd_mm > 0 else None,
             )
     return [entries.get(photos[name]) for name in table.text("image")]

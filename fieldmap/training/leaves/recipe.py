@@ -14,7 +14,7 @@ from fieldmap.models.model import Model, find_model, write_card
 from fieldmap.training.backbones import RESNET18
 from fieldmap.training.export import export
 from fieldmap.training.labels.seen import record_seen
-from fieldmap.training.labels.splits import choose
+from fieldmap.training.labels.splits import choose, for_scoring
 from fieldmap.training.leaves import heads, leafnet
 from fieldmap.training.leaves.network import SIZE_PX, Readout, SideNet
 from fieldmap.training.leaves.photos import Photo, folds_of, load_side_views, read_side_views
@@ -64,8 +64,7 @@ def fine_tune_leaves(
         if fitted["scores"]["plants left out"]["photos"] < FEWEST_FOR_INTERVAL:
             fitted["half_width_per_root_leaf"] = max(card["half_width_per_root_leaf"] for card in (fitted, start.card))
         record_seen(out, photos, start)
-        val = [entry for entry in entries if entry.split == "val"]
-        return write_tuned(out, start, fitted, {"data": credit, "photos": len(photos)}, val, score)
+        return write_tuned(out, start, fitted, {"data": credit, "photos": len(photos)}, for_scoring(entries), score)
 
 
 def _by_use(photos: Sequence[Photo]) -> tuple[list[Photo], list[Photo]]:

@@ -212,6 +212,15 @@ def test_class_names_have_meanings(tmp_path, kind, names, told, meanings):
     assert list(kind.meanings(names, told, tmp_path).values()) == meanings
 
 
+def test_splits_are_read_as_people_type_them(tmp_path, caplog):
+    splits = {"a": "Train.", "b": "ｔｒａｉｎ", "c": "n/a", "d": "test", "e": "trian"}
+    rows = "".join(f"{name}.jpg,20,10,60,30,{split}\n" for name, split in splits.items())
+    write(tmp_path, {"boxes.csv": "image,x0,y0,x1,y1,split\n" + rows} | {f"{name}.jpg": None for name in splits})
+    train, val = photos.read_train_and_val(tmp_path, 1)
+    assert [photo.name for photo in train] == ["a.jpg", "b.jpg", "c.jpg"] and [photo.name for photo in val] == ["d.jpg"]
+    assert "neither trained nor scored on: trian." in caplog.text
+
+
 def test_an_attribute_gives_the_leaves(tmp_path):
     write(tmp_path, {"a.jpg": None, "instances_default.json": coco("a.jpg", attributes={"leaves": 5.0})})
     assert read_labelled(tmp_path, "all", 1, kind=PLANTS)[0].classes.tolist() == ["5"]
