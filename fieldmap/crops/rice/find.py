@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import expit
 
 from fieldmap.core.arrays import Array, Pixels, Points
+from fieldmap.core.columns import Columns
 from fieldmap.crops.rice.contrast import STRIP_PX, Contrast
 from fieldmap.crops.rice.outlines import segment
-from fieldmap.crops.rice.rows.columns import Columns
 from fieldmap.crops.rice.rows.lattice import fit_lattice, tree_of
 from fieldmap.models.model import Model
 from fieldmap.models.tiles import peaks, tiles

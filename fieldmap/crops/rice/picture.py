@@ -7,13 +7,13 @@ import shapely
 from scipy.spatial import KDTree
 
 from fieldmap.core.arrays import Array, Pixels, Points
+from fieldmap.core.columns import Columns
 from fieldmap.crops.rice.classify import Detail, classify
 from fieldmap.crops.rice.contrast import measure_contrast
 from fieldmap.crops.rice.find import Candidates, find_candidates
 from fieldmap.crops.rice.layers import FLOATING, MISSING, UNCLASSIFIED
 from fieldmap.crops.rice.obscured import obscured
 from fieldmap.crops.rice.rows.clearance import within
-from fieldmap.crops.rice.rows.columns import Columns
 from fieldmap.crops.rice.rows.lattice import as_complex, as_points
 from fieldmap.crops.rice.rows.layout import Layout, Spacing, lay_out
 from fieldmap.fields.shapes import polygons_of

@@ -7,6 +7,7 @@ import numpy as np
 from affine import Affine
 
 from fieldmap.core.arrays import Array, Points
+from fieldmap.core.columns import Columns
 from fieldmap.imagery.frame import move
 from fieldmap.simulate.maize.blades import Blades
 from fieldmap.simulate.maize.conditions import Conditions
@@ -21,15 +22,12 @@ LIVING = 5.5
 
 
 @dataclass(frozen=True)
-class Leaves:
+class Leaves(Columns):
     ribbons: Array
     colours: Array
     """At the base and at the tip of each."""
     plant: Array
     """The number of its plant, or -1 for a weed's or a dead leaf."""
-
-    def __add__(self, other: "Leaves") -> "Leaves":
-        return Leaves(*(np.concatenate([mine, getattr(other, name)]) for name, mine in vars(self).items()))
 
 
 @dataclass(frozen=True)

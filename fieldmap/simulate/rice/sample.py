@@ -9,6 +9,7 @@ import shapely
 
 from fieldmap.core.arrays import Array, Points
 from fieldmap.crops.rice.layers import DAMAGED, FLOATING, MISSING
+from fieldmap.crops.rice.rates import RATES
 from fieldmap.imagery.view import Attitude, View
 from fieldmap.simulate.boundaries import write_boundaries
 from fieldmap.simulate.drone import LENS, Drone, strips
@@ -76,5 +77,4 @@ def _sides(polygon: shapely.Polygon) -> list[Points]:
 
 
 def _true_rates(stand: Stand) -> dict[str, float]:
-    states = {"miss": MISSING, "floating": FLOATING, "damaged": DAMAGED}
-    return {f"true_{name}_pct": round(100 * float(np.mean(stand.state == state)), 2) for name, state in states.items()}
+    return {f"true_{name}_pct": round(100 * float(np.mean(stand.state == state)), 2) for name, state in RATES.items()}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fieldmap.core.arrays import Array
+from fieldmap.core.columns import Columns
 from fieldmap.crops.rice.layers import DAMAGED, FLOATING
-from fieldmap.crops.rice.rows.columns import Columns
 from fieldmap.simulate.rice.conditions import Conditions
 
 ALONG = np.linspace(0, 1, 9)

@@ -7,8 +7,8 @@ import shapely
 from affine import Affine
 
 from fieldmap.core.arrays import Array, Points
+from fieldmap.core.columns import Columns
 from fieldmap.crops.rice.layers import DAMAGED, FLOATING, MISSING, QUALIFIED
-from fieldmap.crops.rice.rows.columns import Columns
 from fieldmap.imagery.frame import move
 
 

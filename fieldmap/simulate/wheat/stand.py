@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from fieldmap.core.arrays import Array, Points
+from fieldmap.core.columns import Columns
 
 Bounds = tuple[float, float, float, float]
 """West, south, east and north, in metres."""
@@ -30,7 +31,7 @@ class ThinPatch:
 
 
 @dataclass(frozen=True)
-class Tillers:
+class Tillers(Columns):
     ears: Array
     """N x 3: east, north and height of each ear's centre."""
     roots: Points
@@ -76,8 +77,7 @@ class Stand:
 
     def tillers(self, bounds: Bounds) -> Tillers:
         """The tillers whose ears are in the window."""
-        squares = [self._square(*corner, bounds) for corner in _corners(bounds)]
-        return Tillers(*map(np.concatenate, zip(*((s.ears, s.roots, s.traits) for s in squares), strict=True)))
+        return Tillers.join([self._square(*corner, bounds) for corner in _corners(bounds)])
 
     def _square(self, east: int, north: int, bounds: Bounds) -> Tillers:
         rng = np.random.default_rng([self.seed, 1, east % 2**32, north % 2**32])

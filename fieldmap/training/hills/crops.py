@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from fieldmap.core.arrays import Array
+from fieldmap.core.columns import Columns
 from fieldmap.crops.rice.classify import CROP_M, cut_crops
 from fieldmap.crops.rice.layers import MISSING, QUALIFIED
 from fieldmap.training.hills.closeups import GSD_MM, Closeup
@@ -19,16 +20,9 @@ WHOLE_REAL_SHARE = 0.03
 
 
 @dataclass(frozen=True)
-class Crops:
+class Crops(Columns):
     images: Array
     states: Array
-
-    def __getitem__(self, chosen: Array | slice) -> "Crops":
-        return Crops(self.images[chosen], self.states[chosen])
-
-    @staticmethod
-    def join(parts: Sequence["Crops"]) -> "Crops":
-        return Crops(np.concatenate([part.images for part in parts]), np.concatenate([part.states for part in parts]))
 
 
 def draw_crops(count: int, size_px: int, closeups: Sequence[Closeup], seed: int) -> Crops:

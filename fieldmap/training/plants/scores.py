@@ -135,17 +135,11 @@ def together(group: Sequence[Outcome]) -> Outcome:
     return sum(group[1:], group[0])
 
 
-def outcomes(
-    model: Model,
-    seed: int,
-    left_out: str | None = None,
-    gsd_mm: float | None = None,
-    stages: tuple[float, float] = STAGES,
-) -> Iterator[Outcome]:
+def outcomes(model: Model, seed: int, left_out: str | None = None, gsd_mm: float | None = None) -> Iterator[Outcome]:
     """Endless scenes, less those that a run would refuse as closed. By default each has its own resolution."""
     rng, working_mm = np.random.default_rng([seed, [None, *LEFT_OUT].index(left_out)]), model.card["working_gsd_mm"]
     while True:
-        view = scene(draw_conditions(rng, stages, left_out), SCENE_M, DRAWN_MM, rng)
+        view = scene(draw_conditions(rng, STAGES, left_out), SCENE_M, DRAWN_MM, rng)
         drawn_mm = rng.uniform(DRAWN_MM, working_mm)
         photo = recompress(resample(view.image, DRAWN_MM / (gsd_mm or drawn_mm)), 85)
         image = resample(photo, 1000 * SCENE_M / working_mm / len(photo))

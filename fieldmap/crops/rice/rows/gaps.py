@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 
 from fieldmap.core.arrays import Array
+from fieldmap.core.columns import Columns
 from fieldmap.crops.rice.rows.clearance import Clearance, within
-from fieldmap.crops.rice.rows.columns import Columns
 from fieldmap.crops.rice.rows.lattice import Lattice, aligned, as_points, tree_of
 from fieldmap.crops.rice.rows.links import LONGEST_RUN, Links, outward
 
