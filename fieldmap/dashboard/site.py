@@ -10,6 +10,7 @@ import psutil
 
 from fieldmap.core.errors import FieldmapError
 
+STATIC = Path(__file__).parent / "static"
 PASSWORD_VARIABLE = "FIELDMAP_PASSWORD"
 SHORTEST_PASSWORD = 8
 

@@ -14,7 +14,7 @@ import shapely
 from fieldmap import crops
 from fieldmap.core.coordinates import to_lonlat
 from fieldmap.core.errors import FieldmapError
-from fieldmap.core.figures import Row, estimates
+from fieldmap.core.figures import Row, estimates, usual_units
 from fieldmap.core.language import Language
 from fieldmap.core.layers import Column, Layer, with_interval
 from fieldmap.core.parallel import Progress, silent
@@ -25,6 +25,7 @@ from fieldmap.export.job import Job
 from fieldmap.export.selection import SUMMARY
 from fieldmap.export.spreadsheets import write_csvs, write_xlsx
 from fieldmap.export.table import Table
+from fieldmap.export.wording import season_facts
 from fieldmap.store.opening import WAIT_S, exists, explain
 from fieldmap.store.schema import column_kinds
 from fieldmap.store.store import Store
@@ -46,6 +47,8 @@ class Rollup:
     """A row of `field_summary`, with its `farm`, for each field and season."""
     totals: list[Row]
     """A row for each crop and season."""
+    summary: list[dict[str, Any]]
+    """The totals in words, as in the report."""
 
 
 def roll_up(
@@ -78,10 +81,11 @@ def roll_up(
     tables = [Table.of(layer, records) for layer, records in zip(layers, (fields, sums), strict=True)]
     files: list[Path] = []
     with delivering(out, files, farms) as folder:
-        job = Job(folder, NAME, choose_projection(crs, [row["geometry"] for row in fields]), language)
+        projection = choose_projection(crs, [row["geometry"] for row in fields])
+        job = Job(folder, NAME, projection, language, usual_units(language))
         for write in (write_gpkg, write_xlsx, write_csvs):
             write(job, tables)
-    return Rollup(files, fields, sums)
+    return Rollup(files, fields, sums, list(season_facts(job, fields)))
 
 
 def _name_farms(stores: Sequence[Path]) -> dict[Path, str]:

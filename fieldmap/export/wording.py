@@ -1,4 +1,4 @@
-"""What the reports and maps say of a field's results."""
+"""What the reports, the maps and the dashboard say of a field's results."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,9 +17,18 @@ MARKS = {
 }
 SHORT_MARKS = {"unverified": "unverified", "yield_assumed": "assumed ear mass"}
 VERDICTS = {
-    "within": "Within the limit of {limit}%",
-    "over": "Over the limit of {limit}%",
-    "unclear": "Too close to the limit of {limit}% to tell",
+    "within": "Within the {limit}% limit",
+    "over": "Over the {limit}% limit",
+    "unclear": "Could be either side of the {limit}% limit",
+}
+SCALE_SOURCES = {
+    "parallax": "Overlapping photos",
+    "laser": "The laser range",
+    "terrain": "The terrain model",
+    "takeoff": "The take-off height",
+    "usual": "The crop's usual height",
+    "frame": "The sampling frame",
+    "orthomosaic": "The orthomosaic",
 }
 INTERPOLATED = "Interpolated, not photographed."
 TOGETHER = "All fields together"
@@ -33,6 +42,12 @@ def marks(row: Row, language: Language) -> list[str]:
     if row.get("measured") is not None and not row["measured"]:
         texts.append(INTERPOLATED)
     return [translate(text, language) for text in texts]
+
+
+def share_seen(row: Row) -> str:
+    """How much of its area was photographed."""
+    share = min(row["observed_m2"] / (row["area_m2"] or 1), 1)
+    return f"{share:.1%}" if share < 0.02 else f"{share:.0%}"
 
 
 def figures(job: Job, row: Row, columns: Sequence[Column]) -> list[tuple[str, str]]:
@@ -68,13 +83,12 @@ def limits(job: Job, row: Row, columns: Sequence[Column]) -> Iterator[dict[str, 
 def field_facts(job: Job, row: Row) -> dict[str, Any]:
     """All that a page or a popup says of a row of `field_summary`."""
     columns = crops.summary_of(row["crop"])
-    share = row["observed_m2"] / row["area_m2"] if row["area_m2"] else 0
     about = [
-        job.say(row["crop"]),
+        job.say(row["crop"]).capitalize(),
         row["variety"],
         row["date"],
         format_area(row["area_m2"], job.language, job.units),
-        job.say("{share} photographed and counted", share=f"{share:.0%}" if share >= 0.1 else f"{share:.1%}"),
+        job.say("{share} photographed and counted", share=share_seen(row)),
     ]
     return {
         "field": row["field"],

@@ -40,12 +40,12 @@ def _texts(node):
 
 
 def page_texts():
-    """What the pages and their templates pass to `t`."""
+    """What the pages pass to `t`, and their templates to `say`."""
     calls = (node for tree in _trees(["dashboard"]) for node in ast.walk(tree) if isinstance(node, ast.Call))
     first = [call.args[0] for call in calls if getattr(call.func, "id", "") == "t"]
     found = [argument.value for argument in first if isinstance(argument, ast.Constant)]
     for template in sorted((PACKAGE / "dashboard" / "templates").iterdir()):
-        found += re.findall(r'\bt\("(.*?)"\)', template.read_text("utf-8"))
+        found += re.findall(r'\bsay\("(.*?)"\)', template.read_text("utf-8"))
     return list(dict.fromkeys(found))
 
 

@@ -104,10 +104,10 @@ def test_a_planner_sees_who_fails_plans_the_crews_prints_and_ticks_off(farm, vis
     assert plan.settings.people == 3
     code = plan.zones["zone"][0]
     assert code in download(visitor, "This sheet", tmp_path).read_text("utf-8")
-    visitor.page.get_by_text(f"Zone {code} done").click()
+    visitor.page.get_by_text(f"Zone {code}").click()
     expect(visitor.card("Zones done")).to_contain_text(f"1 / {len(plan.zones)}")
     assert list(read_plan(farm).done["zone"]) == [code]
-    visitor.page.get_by_text(f"Zone {code} done").click()
+    visitor.page.get_by_text(f"Zone {code}").click()
     expect(visitor.card("Zones done")).to_contain_text(f"0 / {len(plan.zones)}")
 
 

@@ -9,7 +9,6 @@ from fieldmap.dashboard.pages.export import SYSTEMS
 from fieldmap.dashboard.pages.plan import NUMBERS
 from fieldmap.dashboard.pages.shell import PAGES
 from fieldmap.dashboard.parts.figures import headline
-from fieldmap.dashboard.parts.flights import HEIGHT_SOURCES
 from fieldmap.dashboard.parts.measurements import KINDS, TITLES
 from fieldmap.export.export import FORMATS
 from fieldmap.survey.seasons import settings_of
@@ -19,8 +18,7 @@ from tests.dashboard.sentences import messages, page_texts
 def test_every_text_of_the_pages_is_translated():
     settings = [setting.title for crop in crops.NAMES for setting in settings_of(crops.get_crop(crop))]
     figures = [figure.title for crop in crops.NAMES for figure in headline(crop)]
-    tables = [*SYSTEMS.values(), *HEIGHT_SOURCES.values(), *FORMATS.values(), *(title for title, _ in PAGES.values())]
-    tables += NUMBERS.values()
+    tables = [*SYSTEMS.values(), *FORMATS.values(), *NUMBERS.values(), *(title for title, _ in PAGES.values())]
     measured = [*TITLES.values(), *(text for texts in KINDS.values() for text in texts)]
     assert len(page_texts()) > 200
     assert [

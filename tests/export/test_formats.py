@@ -223,4 +223,4 @@ def test_pillow_reads_a_geotiffs_nodata_and_pixel_size(farm, tmp_path):
         tags = TiffImagePlugin.ImageFileDirectory_v2(file.read(8))
         file.seek(tags.next)
         tags.load(file)
-    assert (tags[42113], tags[33550][:2]) == ("-9999", (2, 2))
+        assert (tags[42113], tags[33550][:2]) == ("-9999", (2, 2))

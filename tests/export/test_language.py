@@ -13,7 +13,8 @@ from fieldmap.core.language import catalogue
 from fieldmap.crops.wheat import derive as wheat
 from fieldmap.export import selection, spreadsheets, wording
 from fieldmap.export.key import describe
-from fieldmap.export.report import basis, pdf
+from fieldmap.export.report import pdf
+from fieldmap.planning.replant.layers import ZONES
 from fieldmap.store.tables import FIELDS, LEFT_OUT, PHOTOS, summary_layer
 from fieldmap.survey import derive
 
@@ -21,7 +22,7 @@ PACKAGE = Path(fieldmap.__file__).parent
 LAYERS = [
     *(layer for crop in crops.NAMES for layer in crops.layers_of(crop)),
     *(summary_layer(crops.summary_of(crop)) for crop in crops.NAMES),
-    *(FIELDS, LEFT_OUT, PHOTOS, selection.PROVENANCE),
+    *(FIELDS, LEFT_OUT, PHOTOS, selection.PROVENANCE, ZONES),
 ]
 COLUMNS = [*(column for layer in LAYERS for column in layer.columns), *spreadsheets.LONLAT, *spreadsheets.PROJECTED]
 
@@ -43,7 +44,7 @@ def declared_texts():
         wording.MARKS,
         wording.SHORT_MARKS,
         wording.VERDICTS,
-        basis.SCALE_SOURCES,
+        wording.SCALE_SOURCES,
         pdf.TEXTS,
     ):
         yield from texts.values()

@@ -11,6 +11,7 @@ import pytest
 import shapely
 from affine import Affine
 from PIL import Image, ImageColor
+from playwright.sync_api import sync_playwright
 
 from fieldmap import crops
 from fieldmap.core import themes
@@ -19,11 +20,13 @@ from fieldmap.export import wording
 from fieldmap.export.export import export
 from fieldmap.export.job import Job
 from fieldmap.export.report import samples
+from fieldmap.export.report.basis import basis
 from fieldmap.export.report.picture import Picture
 from fieldmap.export.selection import Selection
 from fieldmap.imagery.decode import digest_of
 from fieldmap.imagery.patch import Patch
 from fieldmap.store.opening import reading
+from tests.dashboard.browsing import launch
 from tests.export.farm import FORMULA, MARKUP, PATH, stored
 
 YIELD = crops.summary_themes_of("wheat")[0]
@@ -36,7 +39,7 @@ def squeezed(text):
 @pytest.mark.parametrize(
     ("language", "units", "phrases"),
     [
-        ("en", "ha", ["Over the limit", "Unverified", "Sample photos", "Assumptions", "Hatched", "5 m"]),
+        ("en", "ha", ["Over the", "% limit", "Unverified", "Sample photos", "Assumptions", "Hatched", "5 m"]),
         ("zh", "mu", ["的上限", "未经验证", "样本照片", "假设与方法", "斜线", "北"]),
     ],
 )
@@ -54,6 +57,13 @@ def test_the_report_has_a_page_for_each_field(farm, tmp_path, language, units, p
         assert name in summary[-1] and figure[figure.index("(") :] in summary[-1]
     fonts = [font["/DescendantFonts"][0]["/FontDescriptor"] for font in pages[-1]["/Resources"]["/Font"].values()]
     assert fonts and all("NotoSansCJK" in font["/FontName"] and "/FontFile3" in font for font in fonts)
+
+
+def test_a_scale_from_sampling_frames_is_named_in_the_reports_language(farm, tmp_path):
+    with reading(shutil.copy(farm, tmp_path / "farm.gpkg")) as store:
+        store.update("photos", {"height_source": "frame"})
+        selection = Selection(store)
+        assert "比例依据：取样框" in basis(Job(tmp_path, "farm", None, "zh"), selection, selection.summaries[0])
 
 
 def test_the_map_has_each_cells_colour_in_its_place(farm, tmp_path):
@@ -108,13 +118,8 @@ def test_joined_notes_are_each_translated(farm, tmp_path):
 
 @pytest.fixture
 def page():
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        try:
-            browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        except playwright.Error:
-            pytest.skip("needs Chromium")
-        yield browser.new_page(offline=True, bypass_csp=True, viewport={"width": 1400, "height": 900})
+    with sync_playwright() as playwright:
+        yield launch(playwright).new_page(offline=True, bypass_csp=True, viewport={"width": 1400, "height": 900})
 
 
 def test_the_html_map_works_offline_and_shows_the_stored_values(farm, tmp_path, page):

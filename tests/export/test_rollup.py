@@ -75,7 +75,8 @@ def test_bad_inputs_are_explained(farm, tmp_path):
 
 
 def test_the_command(farm, tmp_path):
-    result = CliRunner().invoke(app, ["rollup", str(farm), "--out", str(tmp_path)])
-    assert "2026 wheat: 2 with figures" in result.stdout
-    assert "Unverified" in result.stdout
+    result = CliRunner().invoke(app, ["rollup", str(farm), "--out", str(tmp_path), "--language", "zh"])
+    (wheat,) = (row for row in read_csv(tmp_path / "rollup_totals.csv") if row["crop"] == "wheat")
+    for text in ("2026 年小麦", "其中 2 个有结果", f"{float(wheat['yield_t_ha']) * 1000 / 15:.0f} 公斤/亩", "未经验证"):
+        assert text in result.stdout
     assert len(read_csv(tmp_path / "rollup_field_results.csv")) == 4

@@ -6,11 +6,11 @@ from fieldmap import crops
 from fieldmap.core.figures import Row
 from fieldmap.dashboard.farm import Farm
 from fieldmap.dashboard.parts import charts
-from fieldmap.dashboard.parts.choices import choose, choose_season, nothing_yet, switch
+from fieldmap.dashboard.parts.choices import choose, choose_season, choose_theme, nothing_yet, switch
 from fieldmap.dashboard.parts.figures import Figure
 from fieldmap.dashboard.parts.layers import result_scene
 from fieldmap.dashboard.parts.maps import show_legend, show_map
-from fieldmap.dashboard.parts.words import season_name, t, write
+from fieldmap.dashboard.parts.words import season_name, t, title_bar, write
 from fieldmap.store.totals import totals
 
 HOW_TO_READ = (
@@ -22,16 +22,13 @@ HOW_TO_READ = (
 def show(farm: Farm) -> None:
     if not farm.results:
         return nothing_yet(t("There is nothing to compare yet. Start a survey to get results."))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        with st.container(key="title"):
-            write(t("What really differs?"), "title")
+    with title_bar(t("What really differs?")):
         crop, year = choose_season(farm)
-    by_column = {theme.column: theme for theme in crops.summary_themes_of(crop)}
     with st.container(horizontal=True, gap="medium"):
         mode = switch(
             t("Compare"), {"fields": t("Fields"), "flights": t("Flights"), "seasons": t("Seasons")}, "compared"
         )
-        theme = by_column[switch(t("Layer"), {name: t(one.title) for name, one in by_column.items()}, "layer")]
+        theme = choose_theme(crop)
     figure = Figure(theme.column, theme.title, theme.unit)
     with st.container():
         rows, mapped = {"fields": _fields, "flights": _flights, "seasons": _seasons}[mode](farm, crop, year, figure)

@@ -8,7 +8,7 @@ from fieldmap.dashboard.farm import Farm
 from fieldmap.dashboard.parts.choices import choose_season, go_to
 from fieldmap.dashboard.parts.figures import show_cards, show_certainty
 from fieldmap.dashboard.parts.overview import overview_map, overview_table
-from fieldmap.dashboard.parts.words import t, write
+from fieldmap.dashboard.parts.words import t, title_bar, write
 from fieldmap.export.wording import OVERLAPPING
 from fieldmap.store.totals import totals
 
@@ -16,9 +16,7 @@ from fieldmap.store.totals import totals
 def show(farm: Farm) -> None:
     if not farm.results:
         return _welcome(farm)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        with st.container(key="title"):
-            write(t("How is each field doing?"), "title")
+    with title_bar(t("How is each field doing?")):
         crop, year = choose_season(farm)
     results = farm.season(crop, year)
     total = totals(results, crops.summary_of(crop))

@@ -12,7 +12,7 @@ from fieldmap.dashboard.parts.files import pick_imagery, progress_bar, saved, up
 from fieldmap.dashboard.parts.layers import MOST_TAGS, add_left_out
 from fieldmap.dashboard.parts.maps import Event, Scene, show_map
 from fieldmap.dashboard.parts.seasons import season_table
-from fieldmap.dashboard.parts.words import changes, crop_names, done, explaining, locale, t, write
+from fieldmap.dashboard.parts.words import changes, crop_names, done, explaining, locale, t, title_bar, write
 from fieldmap.dashboard.tiles.backdrop import keep
 from fieldmap.fields.boundaries import read_fields
 from fieldmap.fields.boundaries.gdal import SHAPEFILE_PARTS
@@ -22,9 +22,7 @@ from fieldmap.survey.backdrop import make_backdrop
 
 
 def show(farm: Farm) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        with st.container(key="title"):
-            write(t("Your fields"), "title")
+    with title_bar(t("Your fields")):
         now = datetime.date.today().year
         years = {year for *_, year in (*farm.seasons, *farm.settings)} | {str(now + later) for later in (-1, 0, 1)}
         st.session_state.setdefault("year", farm.seasons[0][1] if farm.seasons else str(now))

@@ -66,7 +66,7 @@ def _crews(farm: Farm, results: list[Row]) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             given: dict[str, Any] = {name: _number(name, last) for name in USUAL}
             given["start"] = st.date_input(t("First working day, if not today"), None, **dates)
-            given["transplanted"] = st.date_input(t("Transplanted, if not set for each field"), None, **dates)
+            given["transplanted"] = st.date_input(t("Transplanted, if the same for all"), None, **dates)
         names = [row["field"] for row in results]
         given["fields"] = tuple(st.multiselect(t("Fields"), names, placeholder=t("All"), select_all=False))
         given["machine"] = st.checkbox(t("A transplanter can come back for the worst ground"), last.machine)

@@ -11,7 +11,7 @@ from fieldmap.dashboard.parts.choices import choose_result, nothing_yet, switch
 from fieldmap.dashboard.parts.downloads import offer
 from fieldmap.dashboard.parts.figures import Figure, headline
 from fieldmap.dashboard.parts.patch import show_patch
-from fieldmap.dashboard.parts.words import explaining, said, t, write
+from fieldmap.dashboard.parts.words import explaining, said, t, title_bar, write
 from fieldmap.store.totals import AMOUNTS
 from fieldmap.survey import review
 from fieldmap.survey.labels import export_labels
@@ -22,9 +22,7 @@ BATCH = 10
 def show(farm: Farm) -> None:
     if not farm.results:
         return nothing_yet(t("There is nothing to check yet. Start a survey to get results."))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        with st.container(key="title"):
-            write(t("Can I trust this number?"), "title")
+    with title_bar(t("Can I trust this number?")):
         result = choose_result(farm)
     ways = {"patches": t("Check patches"), "ground": t("Measure on the ground")}
     on_ground = result["crop"] == measurements.CROP and switch(t("Task"), ways, "checking") == "ground"

@@ -8,10 +8,9 @@ import streamlit as st
 from fieldmap.core.figures import usual_units
 from fieldmap.dashboard.basemaps import BASEMAPS
 from fieldmap.dashboard.farm import open_farm
-from fieldmap.dashboard.markup import STATIC
 from fieldmap.dashboard.parts.choices import choose, switch
 from fieldmap.dashboard.parts.words import explaining, t, write
-from fieldmap.dashboard.site import Site
+from fieldmap.dashboard.site import STATIC, Site
 
 PAGES = {
     "farm": ("Farm", "map"),

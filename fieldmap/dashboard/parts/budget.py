@@ -38,12 +38,12 @@ def show_budget(result: Row, figure: Figure) -> None:
     if cause := figures.largest_cause(result, figure.column):
         write(t("Where the doubt lies"), "heading")
         like = Z95 * budget[cause] * factor
+        terms = sorted(budget.items(), key=lambda term: -term[1])
+        reaches = {name: figures.format_number(Z95 * sd * factor, like) for name, sd in terms}
         facts(
-            (
-                _sentence_case(t(figures.CAUSES.get(name, name))),
-                f"± {figures.format_number(Z95 * sd * factor, like)} {unit}",
-            )
-            for name, sd in sorted(budget.items(), key=lambda term: -term[1])
+            (_sentence_case(t(figures.CAUSES.get(name, name))), f"± {reach} {unit}")
+            for name, reach in reaches.items()
+            if float(reach)
         )
         if remedy := figures.remedy(cause, language()):
             write(remedy, "hint")

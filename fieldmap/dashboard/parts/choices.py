@@ -6,7 +6,9 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from fieldmap import crops
 from fieldmap.core.figures import Row
+from fieldmap.core.layers import Theme
 from fieldmap.dashboard.farm import Farm
 from fieldmap.dashboard.parts.words import season_name, t, write
 
@@ -65,6 +67,12 @@ def choose_result(farm: Farm) -> Row:
     field_id = choose(t("Field"), names, "field_id", forgets=("flight",), width=240)
     flights = {row["flight"]: row for row in farm.results if row["field_id"] == field_id}
     return flights[choose(t("Flight"), {name: name for name in flights}, "flight", width=240)]
+
+
+def choose_theme(crop: str) -> Theme:
+    """One of the figures that the crop gives for a whole field."""
+    by_column = {theme.column: theme for theme in crops.summary_themes_of(crop)}
+    return by_column[switch(t("Layer"), {column: t(theme.title) for column, theme in by_column.items()}, "layer")]
 
 
 def go_to(page: str, **choices: Any) -> None:

@@ -12,6 +12,7 @@ from fieldmap.core import figures
 from fieldmap.core.figures import DASH, Row, is_missing
 from fieldmap.core.units import M2_PER_HA
 from fieldmap.dashboard.parts.words import html, locale, said, t, write
+from fieldmap.export.wording import VERDICTS, share_seen
 from fieldmap.store.totals import AMOUNTS
 
 
@@ -83,7 +84,7 @@ def show_cards(row: Row, crop: str) -> None:
         below = t("95% interval: {ends}", ends=ends) if ends else t("Not measured")
         cards.append(Card(t(figure.title), value, unit, below, _marks(figure, row, first=not cards)))
     area, unit, _ = AREA.parts({AREA.column: row["area_m2"] / M2_PER_HA})
-    seen = t("{share} photographed", share=share_of(row))
+    seen = t("{share} photographed", share=share_seen(row))
     html("cards", cards=[*cards, Card(t(AREA.title), area, unit, seen)])
 
 
@@ -97,11 +98,10 @@ def show_certainty(row: Row, crop: str) -> None:
         write(said(row["note"]), "warning")
 
 
-def results_table(
-    rows: Sequence[Row], crop: str, names: dict[str, list[Any]]
-) -> tuple[pandas.DataFrame, dict[str, Any]]:
-    """The columns `names`, then the figures as numbers so that they sort. Also the columns' formats."""
-    table, formats = dict(names), {}
+def results_table(rows: Sequence[Row]) -> tuple[pandas.DataFrame, dict[str, Any]]:
+    """One crop's results, with the figures as numbers so that they sort. Also the columns' formats."""
+    crop, formats = rows[0]["crop"], {}
+    table: dict[str, Any] = {t("Field"): [row["field"] for row in rows]}
     if any(remarks := [_remarks(row, crop) for row in rows]):
         table[t("Remarks")] = remarks
     rows = [{**row, AREA.column: row["area_m2"] / M2_PER_HA} for row in rows]
@@ -116,25 +116,14 @@ def results_table(
             formats[f"{figure.column} ends"] = st.column_config.TextColumn(t("95% interval"))
     table[t("Photographed")] = [row["observed_m2"] / (row["area_m2"] or 1) * 100 for row in rows]
     formats[t("Photographed")] = st.column_config.NumberColumn(format="%.0f%%")
+    table[t("Flown")] = [row["date"] for row in rows]
     return pandas.DataFrame(table), formats
-
-
-def share_of(row: Row) -> str:
-    """How much of its area was photographed."""
-    share = min(row["observed_m2"] / (row["area_m2"] or 1), 1)
-    return f"{share:.1%}" if share < 0.02 else f"{share:.0%}"
 
 
 def _marks(figure: Figure, row: Row, first: bool) -> list[tuple[str, str]]:
     marks = []
     if verdict := figure.verdict(row):
-        limit = f"{figure.limit(row):g}"
-        texts = {
-            "within": t("Within the {limit}% limit", limit=limit),
-            "over": t("Over the {limit}% limit", limit=limit),
-            "unclear": t("Could be either side of the {limit}% limit", limit=limit),
-        }
-        marks.append((verdict, texts[verdict]))
+        marks.append((verdict, t(VERDICTS[verdict], limit=f"{figure.limit(row):g}")))
     if first and any(value for name, value in row.items() if name.endswith("_assumed")):
         marks.append(("caution", t("Assumed")))
     if row.get("unverified") and figure.unit not in AMOUNTS and figure.is_in(row):

@@ -10,23 +10,15 @@ import streamlit as st
 from fieldmap.core import palettes
 from fieldmap.core.figures import DASH, Row, format_area
 from fieldmap.dashboard.farm import Farm
-from fieldmap.dashboard.parts.figures import Card, share_of
+from fieldmap.dashboard.parts.figures import Card
 from fieldmap.dashboard.parts.maps import Scene, show_map
 from fieldmap.dashboard.parts.words import facts, html, locale, said, t, write
+from fieldmap.export.wording import SCALE_SOURCES, share_seen
 from fieldmap.store.opening import reading
 from fieldmap.store.tables import PHOTOS
 from fieldmap.survey.inspect import Inspection
 
 MOST_FOOTPRINTS = 5000
-HEIGHT_SOURCES = {
-    "parallax": "Overlapping photos",
-    "laser": "The laser range",
-    "terrain": "The terrain model",
-    "takeoff": "The take-off height",
-    "usual": "The crop's usual height",
-    "frame": "The sampling frame",
-    "orthomosaic": "The orthomosaic",
-}
 
 
 def show_inspection(farm: Farm, found: Inspection) -> None:
@@ -51,7 +43,7 @@ def show_inspection(farm: Farm, found: Inspection) -> None:
         html("legend", entries=[(palettes.BLUE, t("Usable")), (palettes.VERMILION, t("Skipped"))])
     with right:
         write(t("Ground photographed"), "heading")
-        covered = [(field.field, share_of(asdict(field))) for field in found.coverage]
+        covered = [(field.field, share_seen(asdict(field))) for field in found.coverage]
         facts([*covered, (t("In all"), format_area(found.observed_m2, *locale()))])
     _skipped(photos)
 
@@ -72,7 +64,7 @@ def _cards(photos: Sequence[Row]) -> None:
         cards += [
             Card(t("Resolution"), f"{statistics.median(photo['gsd_mm'] for photo in used):.1f}", t("mm/px")),
             Card(t("With an RTK fix"), f"{fixed} / {len(used)}" if used[0]["rtk"] else DASH),
-            Card(t("Scale from"), "", t(HEIGHT_SOURCES.get(source, source))),
+            Card(t("Scale from"), "", t(SCALE_SOURCES.get(source, source))),
         ]
     html("cards", cards=cards)
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from fieldmap import crops
 from fieldmap.core.figures import Row
 from fieldmap.dashboard.farm import Farm, themes_of
-from fieldmap.dashboard.parts.choices import go_to, switch
+from fieldmap.dashboard.parts.choices import choose_theme, go_to
 from fieldmap.dashboard.parts.figures import results_table
 from fieldmap.dashboard.parts.layers import farm_scene, zoom_of_cells
 from fieldmap.dashboard.parts.maps import show_legend, show_map
@@ -18,9 +17,9 @@ from fieldmap.dashboard.parts.words import t, write
 def overview_map(farm: Farm, results: Sequence[Row], key: str, cells: bool = False) -> None:
     """It starts with each field in one colour, unless `cells` are asked for or few enough to draw at once."""
     crop = results[0]["crop"]
-    by_column, offered = {theme.column: theme for theme in crops.summary_themes_of(crop)}, themes_of(crop)
+    offered = themes_of(crop)
     with st.container(horizontal=True, vertical_alignment="center"):
-        theme = by_column[switch(t("Layer"), {name: t(one.title) for name, one in by_column.items()}, "layer")]
+        theme = choose_theme(crop)
         few = not zoom_of_cells(results)
         asked = st.toggle(t("Show cells"), cells or few, f"{key}_cells", persist_state="session")
     cells = asked and theme.column in offered
@@ -35,12 +34,8 @@ def overview_map(farm: Farm, results: Sequence[Row], key: str, cells: bool = Fal
         write(t("Cells appear as you zoom in."), "hint")
 
 
-def overview_table(results: Sequence[Row], key: str, names: dict[str, list[Any]] | None = None) -> None:
-    """`names` are the first columns: by default the field's name."""
-    table, formats = results_table(
-        results, results[0]["crop"], names or {t("Field"): [row["field"] for row in results]}
-    )
-    table[t("Flown")] = [row["date"] for row in results]
+def overview_table(results: Sequence[Row], key: str) -> None:
+    table, formats = results_table(results)
 
     def selected() -> None:
         for row, _ in st.session_state[key]["selection"]["cells"]:

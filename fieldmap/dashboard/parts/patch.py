@@ -9,8 +9,8 @@ import streamlit as st
 
 from fieldmap.crops.review import Review
 from fieldmap.dashboard.farm import themes_of
-from fieldmap.dashboard.markup import STATIC
 from fieldmap.dashboard.parts.words import t
+from fieldmap.dashboard.site import STATIC
 from fieldmap.survey.closeup import MARK
 from fieldmap.survey.review import Mark, Patch
 

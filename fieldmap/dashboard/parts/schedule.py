@@ -55,7 +55,8 @@ def show_schedule(farm: Farm, plan: Plan) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
         _map(plan, chosen)
-    with right, st.container(height=500):
+    with right, st.container(height=560, border=False, gap="xsmall"):
+        write(t("Tick each zone when it is done."), "hint")
         for zone in chosen.head(MOST_LISTED).to_dict("records"):
             _stop(farm, zone)
         if len(chosen) > MOST_LISTED:
@@ -120,8 +121,8 @@ def _stop(farm: Farm, zone: Row) -> None:
 
     st.session_state[key] = bool(zone["done"])
     number = f"{zone['stop']} · " if zone["status"] == "planned" else ""
-    with st.container(gap=None):
-        st.checkbox(f"**{number}{t('Zone {code} done', code=zone['zone'])}**", key=key, on_change=ticked)
+    with st.container(gap=None, border=True):
+        st.checkbox(f"**{number}{t('Zone {code}', code=zone['zone'])}**", key=key, on_change=ticked)
         write(f"{directions(zone, language())} {_amounts(zone)}", "hint")
 
 

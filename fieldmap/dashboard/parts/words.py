@@ -7,10 +7,10 @@ from typing import Any, Literal
 import streamlit as st
 
 from fieldmap import crops
+from fieldmap.core.documents import render
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.figures import Units
 from fieldmap.core.language import Language, translate, translate_message
-from fieldmap.dashboard.markup import render
 
 Kind = Literal["title", "heading", "plain", "hint", "struck", "note", "warning", "error", "done", "toast"]
 
@@ -43,11 +43,20 @@ def crop_names() -> dict[str, str]:
 
 
 def html(template: str, /, **values: Any) -> None:
-    st.html(render(template, language(), **values))
+    st.html(render("fieldmap.dashboard", f"{template}.html", language(), **values))
 
 
 def write(text: str, kind: Kind = "plain") -> None:
     html("text", text=text, kind=kind)
+
+
+@contextmanager
+def title_bar(text: str) -> Iterator[None]:
+    """The page's title, with the block's inputs beside it."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(key="title"):
+            write(text, "title")
+        yield
 
 
 def bullets(lines: Iterable[str]) -> None:

@@ -12,8 +12,8 @@ from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from fieldmap.core.documents import render
 from fieldmap.dashboard.basemaps import BASEMAPS
-from fieldmap.dashboard.markup import render
 
 LOGIN = "/fieldmap/login"
 WRONG_PASSWORD_WAIT_S = 1.0
@@ -108,4 +108,5 @@ def _same(given: str, secret: str) -> bool:
 
 def _login_page(asked: HTTPConnection, wrong: bool) -> Response:
     chinese = asked.headers.get("accept-language", "").startswith("zh")
-    return HTMLResponse(render("login", "zh" if chinese else "en", action=LOGIN, wrong=wrong), 401)
+    page = render("fieldmap.dashboard", "login.html", "zh" if chinese else "en", action=LOGIN, wrong=wrong)
+    return HTMLResponse(page, 401)

@@ -13,8 +13,7 @@ from fieldmap.core import leaflet
 from fieldmap.core.arrays import Pixels
 from fieldmap.core.errors import FieldmapError
 from fieldmap.dashboard.farm import Farm, open_farm, themes_of
-from fieldmap.dashboard.markup import STATIC
-from fieldmap.dashboard.site import Site
+from fieldmap.dashboard.site import STATIC, Site
 from fieldmap.dashboard.tiles.backdrop import draw_backdrop
 from fieldmap.dashboard.tiles.layers import draw_layer
 from fieldmap.dashboard.tiles.mosaic import draw_mosaic

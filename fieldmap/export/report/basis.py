@@ -1,7 +1,7 @@
 """What a field's figures rest on, for the foot of its page."""
 
 import json
-from collections import Counter
+import statistics
 from collections.abc import Iterator, Sequence
 
 import shapely
@@ -15,14 +15,6 @@ from fieldmap.export.selection import Selection
 from fieldmap.store.tables import PHOTOS
 
 MOST_DOUBTS = 3
-SCALE_SOURCES = {
-    "parallax": "measured between overlapping photos",
-    "laser": "measured by laser",
-    "terrain": "from the terrain model",
-    "takeoff": "from the height above take-off and the crop's given height",
-    "usual": "from the height above take-off and the crop's usual height",
-    "orthomosaic": "from the orthomosaic",
-}
 
 
 def basis(job: Job, selection: Selection, summary: Row) -> list[str]:
@@ -50,8 +42,8 @@ def _photos(job: Job, selection: Selection, summary: Row) -> Iterator[tuple[str,
         sizes = sorted(photo["gsd_mm"] for photo in photos)
         size = "–".join(dict.fromkeys(f"{gsd_mm:.1f}" for gsd_mm in (sizes[0], sizes[-1])))
         yield job.say("Images"), job.say("{count}, at {size} mm a pixel", count=len(photos), size=size)
-        ((source, _),) = Counter(photo["height_source"] for photo in photos).most_common(1)
-        yield job.say("Scale"), job.say(SCALE_SOURCES.get(source, source))
+        source = statistics.mode(photo["height_source"] for photo in photos)
+        yield job.say("Scale from"), job.say(wording.SCALE_SOURCES.get(source, source))
 
 
 def _doubts(job: Job, summary: Row) -> Iterator[tuple[str, str]]:
