@@ -9,6 +9,7 @@ import pytest
 from fieldmap import crops
 from fieldmap.dashboard.pages.shell import PAGES
 from fieldmap.export.export import export
+from fieldmap.planning.flight.request import Request
 from fieldmap.survey.run import run
 from tests.dashboard.test_states import faults_of
 from tests.docs.pages import ROOT, blocks
@@ -25,6 +26,11 @@ def barley(tmp_path, monkeypatch):
     yield
     for name in [name for name in sys.modules if name.startswith("fieldmap.crops.barley")]:
         del sys.modules[name]
+
+
+def test_a_fourth_crop_is_flown_as_high_as_its_model_allows(barley):
+    (need,), (wheat,) = (Request(crop, "m3e").needs() for crop in ("barley", "wheat"))
+    assert (need.pattern, need.gsd_mm) == ("sample", wheat.coarsest_gsd_mm)
 
 
 def test_a_fourth_crop_is_run_shown_and_exported(barley, sample_store, tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fieldmap.core.documents import render
 from fieldmap.core.errors import FieldmapError
+from fieldmap.core.figures import format_area, usual_units
 from fieldmap.core.files import replacing, write_csv
 from fieldmap.core.language import Language
 from fieldmap.planning.flight import missions
@@ -44,6 +45,7 @@ def write_plan(plan: Plan, folder: Path, language: Language = "en") -> Path:
             write_csv(path, LITCHI_COLUMNS, _litchi_rows(mission))
     write_csv(folder / "flight-waypoints.csv", WAYPOINT_COLUMNS, _waypoint_rows(plan))
     values = {"plan": plan, "card": make_card(plan, language), "patterns": PATTERNS, "sketches": sketches}
+    values["area"] = functools.partial(format_area, language=language, units=usual_units(language))
     for name in ("flight-plan.kml", "flight-card.html"):
         with replacing(folder / name) as partial:
             partial.write_text(render(__package__, name, language, **values), "utf-8")

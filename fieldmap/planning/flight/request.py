@@ -1,5 +1,6 @@
 """What a pilot asks for, and what each crop needs of a flight."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -41,6 +42,8 @@ USUAL = {
     "rice": (Usual("cover", 5, 3, 1), Usual("sample", 1, 3, 1)),
     "maize": (Usual("cover", 3),),
 }
+OTHER_CROPS = (Usual("sample", math.inf),)
+"""As coarse as the model allows."""
 COARSEST = ("coarsest_gsd_mm", "coarsest_classified_mm")
 """Where a model's card gives the limit of the first height, and of the second."""
 HEADROOM = 0.97
@@ -89,7 +92,7 @@ class Request:
 
     def needs(self) -> list[Need]:
         crop = get_crop(self.crop)
-        usuals, model = USUAL[crop.name], find_model(crop.job, self.model)
+        usuals, model = USUAL.get(crop.name, OTHER_CROPS), find_model(crop.job, self.model)
         if self.low_gsd and len(usuals) == 1:
             raise FieldmapError(f"{crop.name.capitalize()} is flown at one height. Use --gsd, not --low-gsd.")
         # Asking for a precision is asking for a sample, unless the crop has one anyway.

@@ -54,7 +54,7 @@ class Atlas:
         drawn = {zone["field_id"]: self.boundaries.get(zone["field_id"], zone["geometry"]) for zone in zones}
         fields = frame.project(list(drawn.values()))
         low, high = np.reshape(shapely.total_bounds([*fields, *shapes]), (2, 2))
-        unit_m = float(((high - low) / (WIDTH - 60, HEIGHT - 50)).max())
+        unit_m = float(((high - low) / (WIDTH - 60, HEIGHT - 64)).max())
         low, high = ((low + high + side * unit_m * np.array([WIDTH, HEIGHT])) / 2 for side in (-1, 1))
         view = shapely.box(*low, *high)
         around = frame.project(self._tree.geometries[self._tree.query(frame.unproject(view))])
