@@ -10,6 +10,7 @@ from fieldmap.core.arrays import Points
 from fieldmap.core.errors import UnusableImage
 from fieldmap.core.parallel import Progress, silent
 from fieldmap.imagery.aids import Aids
+from fieldmap.imagery.decode import digest_of
 from fieldmap.imagery.flight import PhotoFlight
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.framed import FramedPhoto
@@ -59,6 +60,12 @@ def restore(described: dict[str, Any]) -> Source:
     from fieldmap.imagery.geotiff.ortho import OrthoBlock
 
     return OrthoBlock.restore(described)
+
+
+def check_unchanged(source: Source) -> None:
+    """Raises `UnusableImage` or `OSError` unless its file is still there. The next card has the same file names."""
+    if digest_of(source.path) != source.digest:
+        raise UnusableImage
 
 
 def _is_photo(path: Path) -> bool:

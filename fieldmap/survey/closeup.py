@@ -1,5 +1,6 @@
 """The photos behind a piece of a map, with what was found in them."""
 
+import contextlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,9 +17,8 @@ from fieldmap.core.arrays import Array, Pixels
 from fieldmap.core.errors import FieldmapError
 from fieldmap.core.layers import Rows
 from fieldmap.fields.shapes import in_frame, polygons_of
-from fieldmap.imagery.decode import digest_of
 from fieldmap.imagery.frame import Frame, linearised, move, move_shape
-from fieldmap.imagery.sources import restore
+from fieldmap.imagery.sources import check_unchanged, restore
 from fieldmap.store.flights import stored_flight
 from fieldmap.store.observations import load_arrays
 from fieldmap.store.opening import reading
@@ -87,14 +87,12 @@ def _window(seen: list[Rows], cell: shapely.Geometry, near: shapely.Point) -> sh
 
 
 def _paste(canvas: Canvas, seen: Rows, share: shapely.Geometry, frame: Frame) -> bool:
-    """Whether the photo itself could be used. Another card may now hold another photo under the same name."""
+    """Whether the photo itself could be used."""
     source = restore(json.loads(seen["source"]))
-    try:
-        if digest_of(source.path) == source.digest:
-            canvas.paste_source(source, share)
-            return True
-    except (OSError, FieldmapError):
-        pass
+    with contextlib.suppress(OSError, FieldmapError):
+        check_unchanged(source)
+        canvas.paste_source(source, share)
+        return True
     thumbnail = cv2.imdecode(np.frombuffer(seen["thumbnail"], np.uint8), cv2.IMREAD_COLOR)
     size = thumbnail.shape[1::-1]
     west, south, east, north = seen["geometry"].bounds

@@ -14,16 +14,16 @@ import shapely
 from fieldmap.core.errors import FieldmapError, UnusableImage
 from fieldmap.core.layers import Rows
 from fieldmap.crops import get_crop
-from fieldmap.crops.review import FEWEST_CHECKS, Review
-from fieldmap.imagery.decode import digest_of
+from fieldmap.crops.review import FEWEST_CHECKS, VERIFYING_CHECKS, Review
 from fieldmap.imagery.frame import move_shape
+from fieldmap.imagery.sources import check_unchanged
 from fieldmap.stats.intervals import Z95, student_factor
 from fieldmap.store.entries import checks_of, now
 from fieldmap.store.fields import StoredField, stored_field
 from fieldmap.store.flights import stored_flight
 from fieldmap.store.opening import reading, writing
 from fieldmap.store.store import Store
-from fieldmap.store.tables import ANSWERS, CHECKS, FLIGHT_FIELDS
+from fieldmap.store.tables import ANSWERS, CHECKS, FLIGHT_FIELDS, OBSERVATIONS
 from fieldmap.survey import sampling
 from fieldmap.survey.derive import derive_season
 from fieldmap.survey.load import flight_checks, load_survey, source_of
@@ -31,6 +31,8 @@ from fieldmap.survey.load import flight_checks, load_survey, source_of
 Mark = Sequence[float]
 """x and y in the picture's pixels, then the index of its class or its count."""
 MOST_MARKS = 2000
+QUICK_IMAGES, QUICK_CELLS = 100, 20_000
+"""A field with more takes too long to derive between one patch and the next."""
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,7 @@ def draw_patches(path: Path, flight: str, field_id: int, count: int = 10, seed: 
             source = source_of(store, drawn.sighting.id)
             to_flight = stored.frame.affine_to(flown, shapely.get_coordinates(drawn.area.centroid))
             try:
-                if digest_of(source.path) != source.digest:  # the next flight's card has the same file names
-                    raise UnusableImage
+                check_unchanged(source)
                 picture, to_picture = sampling.cut_picture(drawn, source, to_flight)
             except (OSError, UnusableImage) as error:
                 raise FieldmapError(
@@ -116,7 +117,8 @@ def read_patch(path: Path, check_id: int) -> Patch:
 def answer(path: Path, check_id: int, marks: Sequence[Mark] | None) -> None:
     """Record what the user sees in a patch, or None if they cannot tell, and correct the field's results.
 
-    Earlier answers to it are kept, and the latest counts.
+    Earlier answers to it are kept, and the latest counts. A large field is corrected only when no patch is left
+    waiting, and when the answers reach `FEWEST_CHECKS` and `VERIFYING_CHECKS`.
     """
     with writing(path) as store:
         check = _check(store, check_id)
@@ -165,9 +167,18 @@ def _find(store: Store, flight: str, field_id: int) -> tuple[Rows, StoredField, 
 def _follow(store: Store, check: Rows) -> None:
     """Derive the seasons that rest on a check, once its flight has enough answers to correct anything."""
     for entry in store.records(FLIGHT_FIELDS.name, field_id=check["field_id"], crop=check["crop"]):
-        answered = [one["fid"] for one in flight_checks(store, entry) if one["answered"]]
+        checks = [one for one in flight_checks(store, entry) if not one["withdrawn"]]
+        answered = [one["fid"] for one in checks if one["answered"]]
         if check["fid"] in answered and len(answered) >= FEWEST_CHECKS:
-            derive_season(store, entry["field_id"], entry["crop"], entry["season"])
+            in_force = sum(one["answer"] is not None for one in checks)
+            if len(answered) == len(checks) or in_force in (FEWEST_CHECKS, VERIFYING_CHECKS) or _is_quick(store, entry):
+                derive_season(store, entry["field_id"], entry["crop"], entry["season"])
+
+
+def _is_quick(store: Store, entry: Rows) -> bool:
+    images = store.rows(OBSERVATIONS.name, ["fid"], entry["geometry"].bounds, flight=entry["flight"])["fid"]
+    cells = stored_field(store, entry["field_id"]).field.area_m2 / entry["cell_m"] ** 2
+    return len(images) <= QUICK_IMAGES and cells <= QUICK_CELLS
 
 
 def _check(store: Store, check_id: int) -> Rows:

@@ -11,6 +11,7 @@ import shapely
 from fieldmap.core.errors import FieldmapError
 from fieldmap.simulate.drone import FARM
 from fieldmap.store.opening import reading
+from fieldmap.survey import review
 from fieldmap.survey.calibrate import calibrate, list_measurements, undo
 from fieldmap.survey.labels import export_labels
 from fieldmap.survey.measurements import Measurement, read_measurements
@@ -61,6 +62,16 @@ def test_checks_correct_the_figures_and_can_be_undone(checked, surveyed):
     assert summary(checked)["ears_m2"] == before["ears_m2"]
     withdraw(checked.store, FLIGHT, 1, False)
     assert summary(checked)["ears_m2"] == after["ears_m2"]
+
+
+def test_a_large_field_follows_the_eighth_answer_and_the_last(farm, monkeypatch):
+    monkeypatch.setattr(review, "QUICK_IMAGES", 8)
+    draw_patches(farm.store, FLIGHT, 1, 10, seed=0)
+    followed = []
+    for check in read_sample(farm.store, FLIGHT, 1).waiting:
+        answer(farm.store, check, read_patch(farm.store, check).marks)
+        followed.append(summary(farm)["checks"])
+    assert followed[6:] == [None, 8, 8, 10]
 
 
 def test_answers_outlast_a_new_run_a_second_tab_and_the_card(checked, tmp_path):
