@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fieldmap.core.errors import FieldmapError
-from fieldmap.core.values import column_key, name_key
+from fieldmap.core.values import column_key, is_missing, name_key
 from fieldmap.crops import crop_name, get_crop
 from fieldmap.crops.base import Crop, Settings
 from fieldmap.crops.settings import VARIETY, Setting
@@ -32,7 +32,7 @@ def with_table(fields: Sequence[Field], path: Path) -> list[Field]:
     results = []
     for field in fields:
         if (at := rows.get(name_key(field.name))) is not None:
-            given = {header: column[at] for header, column in table.others.items() if column[at]}
+            given = {header: column[at] for header, column in table.others.items() if not is_missing(column[at])}
             keys = set(map(column_key, given))
             kept = {key: value for key, value in field.attributes.items() if column_key(key) not in keys}
             field = replace(field, attributes=given | kept)
@@ -101,4 +101,4 @@ def _attribute(field: Field, names: Sequence[str]) -> Any:
     # A Shapefile cuts column names to ten characters.
     keys = {column_key(name) for name in names} | {column_key(name[:10]) for name in names}
     values = (value for key, value in field.attributes.items() if column_key(key) in keys)
-    return next((value for value in values if value is not None and str(value).strip()), None)
+    return next((value for value in values if not is_missing(value)), None)

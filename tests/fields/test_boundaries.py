@@ -164,6 +164,11 @@ def test_roads_gates_and_routes_are_not_fields(tmp_path, caplog):
         ("lat,lon\n33.001,116\n33.001,116.001\n33,116\n33,116.001\n", ["Field 1"]),
         ("地块,北纬,东经\n东,33°,116°\n,33°,116°0′3.6″\n,33°0′3.6″,116°0′3.6″\n,33°0′3.6″,116°\n", ["东"]),
         ("name;point;lat;lon\nA;3;33,001;116,001\na;1;33;116\nA;2;33;116,001\nA;4;33,001;116\n", ["A"]),
+        (
+            "name,point,lat,lon\nA,4.0,33.001,116.001\nA,1.0,33,116\nA,3.0,33,116.001\nA,5.0,33.001,116\n"
+            "A,2.0,33,116.0005\n",
+            ["A"],
+        ),
         (CORNERS + "A,33,116\n" + CORNERS.replace("116", "117"), ["A", "A (2)"]),
         (CORNERS + CORNERS.replace("A", "B") + CORNERS.replace("116", "117"), ["A", "B", "A (2)"]),
     ],

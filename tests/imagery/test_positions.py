@@ -115,6 +115,11 @@ def test_a_tables_angles_are_taken_only_from_a_gimbal(tmp_path):
     assert [position.attitude for position in found.values()] == [Attitude(10, -89), None]
 
 
+def test_fix_codes_that_were_saved_as_decimals(tmp_path):
+    found = read(tmp_path, ["a.jpg", "b.jpg"], {"t.csv": "image,lat,lon,Q\na,33,116,1.0\nb,33,116,5.0\n"}, "t.csv")
+    assert [position.fixed for position in found.values()] == [True, False]
+
+
 def test_equal_names_in_two_folders(tmp_path):
     photos = ["a/DJI_0001.JPG", "b/DJI_0001.JPG", "b/DJI_0002.JPG"]
     table = "image,lat,lon\nD:\\card\\A\\DJI_0001.JPG,31,116\nb/DJI_0001.JPG,32,116\na/DJI_0002.JPG,33,116\n"

@@ -51,3 +51,11 @@ def test_a_table_of_seasons_names_its_fields_as_a_boundary_file_does(tmp_path, h
     (path := tmp_path / "a.csv").write_text(f"{header},crop\nA,rice\n", encoding="utf-8")
     (field,) = seasons.with_table([Field("A", shapely.box(0, 0, 1, 1))], path)
     assert field.attributes == {"crop": "rice"}
+
+
+@pytest.mark.parametrize("blank", ["", "-", "/", "n/a", "无"])
+def test_a_cell_with_no_value_leaves_the_boundary_files_own(tmp_path, blank):
+    (path := tmp_path / "a.csv").write_text(f"field,ear_mass,variety\nA,{blank},{blank}\n", encoding="utf-8")
+    attributes = {"ear_mass": 1.4, "kernel_mass": blank}
+    (field,) = seasons.with_table([Field("A", shapely.box(0, 0, 1, 1), attributes)], path)
+    assert seasons.from_attributes(get_crop("wheat"), field, ()) == {"ear_mass": 1.4}

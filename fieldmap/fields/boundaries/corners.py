@@ -24,7 +24,7 @@ def read_corners(path: Path) -> list[Outline]:
     names = table.text("field")
     for row in range(1, len(names)):
         names[row] = names[row] or names[row - 1]
-    numbers = table.text("corner")
+    numbers = [number.removesuffix(".0") for number in table.text("corner")]
     outlines = []
     for rows in _rings(names, numbers, lonlat):
         name = names[rows[0]]

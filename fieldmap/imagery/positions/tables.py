@@ -92,7 +92,7 @@ def _read_ppk(table: Table) -> Listed:
     # A pitch near zero may be the aircraft's, which says nothing of a camera on a gimbal.
     if "gimbal pitch" in table and "gimbal" not in table.headers["gimbal pitch"].lower():
         angles[~(angles[:, 1] < LOOKS_DOWN_DEG)] = np.nan
-    names, states = table.text("photo"), [column_key(state) for state in table.text("fix")]
+    names, states = table.text("photo"), [column_key(state.removesuffix(".0")) for state in table.text("fix")]
     listed = []
     for row in solved:
         (lon, lat), (yaw, pitch, roll) = lonlat[row].tolist(), angles[row].tolist()
