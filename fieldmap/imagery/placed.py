@@ -71,7 +71,7 @@ class PlacedPhoto:
             rows = patch[band * STEP_PX : (band + 8) * STEP_PX]
             if len(rows):
                 lookup = cv2.resize(traced[band : band + 10], None, fx=STEP_PX, fy=STEP_PX)
-                rows[:] = cv2.remap(image, lookup[STEP_PX:, STEP_PX:][: len(rows), :width], None, cv2.INTER_LINEAR)
+                cv2.remap(image, lookup[STEP_PX:, STEP_PX:][: len(rows), :width], None, cv2.INTER_LINEAR, dst=rows)
         return Patch(patch, transform, seen, self.gsd_mm, (view.east, view.north, view.distance_m), original)
 
     def screen(self, needs: Needs) -> float:
