@@ -42,7 +42,7 @@ def downgrade(store):
 def test_a_store_of_format_1_opens_whole(sample_store, tmp_path):
     path = shutil.copy(sample_store, tmp_path / "old.gpkg")
     with reading(path) as store:
-        (wheat,) = store.rows("field_summary", ["geometry"], crop="wheat")["geometry"]
+        wheat = store.rows("field_summary", ["geometry"], crop="wheat")["geometry"][0]
     edits.leave_out(path, wheat.centroid.buffer(3e-6), "wheat", "2026", "lodged")
     before, zones = figures(path), make_plan(path).zones
     tick(path, zones["zone"][:1])
