@@ -66,7 +66,7 @@ def _choose_targets(request: Request, imagery: Imagery, fields: Sequence[Field],
             settings = seasons.merge(crop, _from_options(request, [crop])[crop.name])
             return [Target(None, None, crop, calendar.season(_flown_before(known, imagery), crop.name), settings)]
 
-    ids = [match and match.id for match in recognise(known, fields)]
+    ids = [match.id if match else None for match in recognise(known, fields)]
     earlier = [_stored_settings(store, calendar, field_id) for field_id in ids]
     chosen = [seasons.choose_crop(field, request.crop, list(past)) for field, past in zip(fields, earlier, strict=True)]
     if fields and not any(chosen):
