@@ -74,7 +74,8 @@ def _by_use(photos: Sequence[Photo]) -> tuple[list[Photo], list[Photo]]:
     """
     counted = [photo for photo in photos if photo.tips is None]
     if 2 * len(counted) < len(photos):
-        counted = [photo for photo, fold in zip(photos, folds_of(photos, 2), strict=True) if fold or photo.tips is None]
+        second = folds_of(photos, 6) % 2  # asks for enough plants that half of them still make three folds
+        counted = [photo for photo, chosen in zip(photos, second, strict=True) if chosen or photo.tips is None]
     plants = {photo.plant for photo in counted}
     return counted, [photo for photo in photos if photo.plant not in plants]
 

@@ -13,7 +13,7 @@ from fieldmap.training.leaves.heads import ridge
 from fieldmap.training.leaves.network import SideNet, bumps, density_loss
 from fieldmap.training.leaves.photos import Photo, folds_of, load_side_views, read_side_views, varied
 from fieldmap.training.leaves.pretrain import pretrain
-from fieldmap.training.leaves.recipe import fine_tune_leaves, train_leaves
+from fieldmap.training.leaves.recipe import _by_use, fine_tune_leaves, train_leaves
 from fieldmap.training.leaves.scores import evaluate_leaves
 
 
@@ -47,6 +47,13 @@ def test_a_plants_own_labels_do_not_touch_its_left_out_count():
 def test_a_plant_lies_in_one_fold():
     folds = folds_of([Photo(None, f"plant {number // 2}", number) for number in range(24)], 3)
     assert (folds[::2] == folds[1::2]).all() and np.bincount(folds).tolist() == [8, 8, 8]
+
+
+def test_plants_with_marked_tips_are_shared_between_the_network_and_the_counts():
+    photos = [Photo(None, f"plant {leaves}", leaves, np.zeros((leaves, 2))) for leaves in range(1, 13)]
+    assert [[photo.leaves for photo in part] for part in _by_use(photos)] == [[2, 4, 6, 8, 10, 12], [1, 3, 5, 7, 9, 11]]
+    with pytest.raises(FieldmapError, match=r"only 7 plants\. Give at least 12"):
+        _by_use(photos[:7])
 
 
 def test_tips_follow_the_plant_when_it_is_varied():
