@@ -5,11 +5,11 @@ python benchmarks/fine_tuning.py hills|plants
 
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
+from against_decoding import clocks
 
 from fieldmap.core.files import write_csv
 from fieldmap.crops.rice.layers import STATES
@@ -50,6 +50,7 @@ if __name__ == "__main__":
             split = "train" if number < TRAIN else "val"
             rows += [(f"{number}.jpg", split, *xy, label) for xy, label in zip(places.tolist(), labels, strict=True)]
         write_csv(folder / "points.csv", ["image", "split", "x", "y", "label"], rows)
-        started = time.monotonic()
+        started = clocks()
         tuned = fine_tune(folder, folder / "tuned", gsd_mm=gsd_mm)
-        print(f"{time.monotonic() - started:.0f} s", *tuned.card["scores_on_val"].items(), sep="\n")
+        print("{:.0f} s, and {:.0f} s of CPU time".format(*clocks() - started))
+        print(*tuned.card["scores_on_val"].items(), sep="\n")
