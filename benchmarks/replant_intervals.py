@@ -54,4 +54,3 @@ if __name__ == "__main__":
         _, low, high, true = np.reshape([zone for zone in zones if zone[0] == measured], (-1, 4)).T
         held, width = np.mean((low <= true) & (true <= high)), np.median((high - low) / true.clip(1))
         print(f"{title}: {len(true)} zones, {held:.0%} hold the truth; the median width is {width:.0%} of it")
-        print("DEBUG", list(zip(low.tolist(), true.tolist(), high.tolist(), strict=True)))

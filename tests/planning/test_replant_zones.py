@@ -15,6 +15,7 @@ from fieldmap.planning.replant.need import open_shares
 from fieldmap.planning.replant.paddies import Paddy
 from fieldmap.planning.replant.wayfinding import COMPASS, find_ways
 from fieldmap.planning.replant.zones import best_rectangle
+from fieldmap.stats.intervals import rate_interval
 from fieldmap.store.opening import writing
 from tests.planning.replant_farms import CARD, FARM, HILL_M, ROW_M, Stand, fill_store, gaps, spoiled
 
@@ -189,7 +190,7 @@ def test_every_amount_lies_in_its_interval(tmp_path):
     assert (zones["hills_low"] < zones["hills_high"]).all()
     assert (zones["hills_high"] <= 1.1 * zones["area_m2"] / POSITION_M2 + 3).all()
     width = ((zones["hills_high"] - zones["hills_low"]) / zones["hills"]).groupby(zones["measured"]).median()
-    assert width[False] > 1.5 * width[True]
+    assert width[False] > 1.25 * width[True]
 
 
 def test_checks_narrow_the_zones_intervals():
@@ -199,4 +200,7 @@ def test_checks_narrow_the_zones_intervals():
 
     (low, high), (checked_low, checked_high) = interval(model=2, interpolation=5), interval(review=0.4)
     assert low < checked_low < 400 < checked_high < high
-    assert checked_high - checked_low == pytest.approx(2 * 1.96 * (20**2 + 4**2 + 10) ** 0.5, rel=0.02)
+    sd = (120**2 + 20**2 + 4**2 + 10) ** 0.5  # of thin stands, which no check removes; the checks' two; and chance
+    assert (checked_low, checked_high) == pytest.approx(
+        np.multiply(rate_interval(0.4, sd / 1000, 1000), 1000), rel=0.01
+    )

@@ -12,6 +12,8 @@ from fieldmap.stats.intervals import Z95, rate_interval
 
 RUN_GAPS = 3
 """Gaps come in runs, so the number on unseen ground varies as if they came this many at a time. An assumption."""
+THIN_SD = 0.3
+"""Rows are harder to follow where many hills are gone, so a zone is misjudged by more than its field. As `relative`."""
 SPACING_SD = 0.02
 """How far a machine that comes back may plant from the field's density, as a share of it. An assumption."""
 MACHINE_ENDS = (1 - Z95 * SPACING_SD, 1 + Z95 * SPACING_SD)
@@ -38,7 +40,7 @@ class Doubt:
     def gaps(self, gaps: float, positions: float, estimated: float, estimated_sd: float) -> tuple[float, float]:
         """The 95% interval. Of the gaps, `estimated` come from interpolated rates, with that standard error."""
         positions = max(positions, gaps) + 1  # cells on the boundary hold gaps but no ground
-        shared = math.hypot(self.added * positions, self.relative * min(gaps, positions - gaps))
+        shared = math.hypot(self.added * positions, math.hypot(self.relative, THIN_SD) * min(gaps, positions - gaps))
         chance = SLIP_VARIANCE * positions + RUN_GAPS * estimated
         sd = math.sqrt(shared**2 + chance + estimated_sd**2)
         low, high = rate_interval(gaps / positions, sd / positions, positions)
