@@ -24,7 +24,8 @@ from fieldmap.survey.backdrop import make_backdrop
 def show(farm: Farm) -> None:
     with title_bar(t("Your fields")):
         now = datetime.date.today().year
-        years = {year for *_, year in (*farm.seasons, *farm.settings)} | {str(now + later) for later in (-1, 0, 1)}
+        years = {year for _, year in farm.seasons} | {year for _, _, year in farm.settings}
+        years |= {str(now + later) for later in (-1, 0, 1)}
         st.session_state.setdefault("year", farm.seasons[0][1] if farm.seasons else str(now))
         year = choose(t("Season"), {year: year for year in sorted(years, reverse=True)}, "year", width=140)
     tasks = {"upload": t("Upload fields"), "draw": t("Draw a field")}

@@ -1,5 +1,7 @@
 """Before the survey: how high and how fast to fly, and the missions for the flight app."""
 
+from typing import Any
+
 import shapely
 import streamlit as st
 
@@ -65,7 +67,7 @@ def _ask(farm: Farm) -> tuple[list[Field], Request] | None:
         )
     with st.expander(t("More options")), st.container(horizontal=True, vertical_alignment="bottom"):
         patterns = {"": t("As suits the crop")} | {name: t(text) for name, text in PATTERNS.items()}
-        given = {"pattern": choose(t("Pattern"), patterns, "pattern", width=200) or None}
+        given: dict[str, Any] = {"pattern": choose(t("Pattern"), patterns, "pattern", width=200) or None}
         for name, title in NUMBERS.items():
             low, high = map(float, LIMITS[name])
             usual = getattr(Request, name)

@@ -80,9 +80,8 @@ def _options(crop: str | None) -> dict[str, Any]:
         models = {"default": t("Fast"), "accurate": t("More accurate, much slower")}
         options["model"] = switch(t("Counting"), models, "ear_model", shown=True)
         if st.checkbox(t("Each photo shows a square sampling frame")):
-            options["frame_m"] = st.number_input(
-                t("Inner side of the frame (m)"), *map(float, FRAME_LIMITS_M), None, 0.05
-            )
+            low, high = map(float, FRAME_LIMITS_M)
+            options["frame_m"] = st.number_input(t("Inner side of the frame (m)"), low, high, None, 0.05)
     with st.expander(t("More options")):
         flight = st.text_input(t("Name of the flight"), placeholder=t("By default the date and the folder"))
         date = st.date_input(t("Day flown, if the files do not say"), None, EARLIEST_DATE, format="YYYY-MM-DD")
