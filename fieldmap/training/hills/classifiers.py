@@ -72,7 +72,7 @@ def train_googlenet(folder: Path, material: Material, steps: int, checkpoints: P
 def tune_network(start: Model, folder: Path, material: Material, steps: int, checkpoints: Path) -> None:
     """Drawn hills stay in the mix, so that a state which the labels lack is not forgotten."""
     compact, size_px = start.card["method"] == "compact", start.card["crop_px"]
-    network = recover(Compact() if compact else GoogLeNet(), start.folder / "classifier.onnx")
+    network: nn.Module = recover(Compact() if compact else GoogLeNet(), start.folder / "classifier.onnx")
     crops = material.crops(max(60, 2 * steps), size_px, seed=4)
     costs = 1 / np.bincount(crops.states, minlength=3).clip(1)
     network = _fit(network, crops, costs, 32 if compact else 12, steps, checkpoints / "tuned.pt", TUNING_RATE)

@@ -84,7 +84,7 @@ def _is_photo(file: Path | PurePosixPath) -> bool:
 def _files_under(root: Path) -> list[Path]:
     """Without hidden files, Excel's locks, and the folders of models, whose files are no labels."""
     files: list[Path] = []
-    walked = set()
+    walked: set[Path] = set()
     for folder, inner, names in os.walk(root, followlinks=True):
         place = Path(folder).resolve()
         if place in walked or (walked and "card.json" in names):

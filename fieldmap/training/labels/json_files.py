@@ -31,7 +31,7 @@ def _coco(content: dict[str, Any], path: Path, folder: Folder) -> Iterator[Entry
         photo, size = folder.photo(image["file_name"], path), stated_size(image.get("width"), image.get("height"))
         if str(image["id"]) in entries:
             raise ValueError(image["id"])
-        entries[str(image["id"])] = photo and Entry(photo, path, size=size, split=folder.split_of(path))
+        entries[str(image["id"])] = Entry(photo, path, size=size, split=folder.split_of(path)) if photo else None
     for mark in content["annotations"]:
         if entry := entries[str(mark["image_id"])]:
             if mark.get("bbox"):

@@ -137,7 +137,7 @@ def load_photo(entry: Entry, gsd_mm: float = math.nan) -> LabelledPhoto:
         )
     boxes *= np.tile(size / ((1, 1) if entry.in_fractions else entry.size or size), 2)
     inside = ((boxes[:, :2] <= size) & (boxes[:, 2:] >= 0)).all(1)
-    if (~inside).sum() > MOST_OUTSIDE * len(inside):
+    if (~inside).sum() > MOST_OUTSIDE * len(boxes):
         raise FieldmapError(f"{entry.source} has marks outside {entry.photo}. Give the photo as it was labelled.")
     boxes, classes = boxes[inside].clip(0, np.tile(size, 2)), np.array(entry.classes, str)[inside]
     return LabelledPhoto(entry.photo.name, entry.site, image, boxes, gsd_mm, classes, entry.digest)

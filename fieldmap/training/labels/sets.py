@@ -21,7 +21,7 @@ READERS = (read_tables, read_json, read_xml, read_yolo)
 
 def read_set(data: Path) -> list[Entry]:
     """Every labelled photo of a folder or of one label file, with the split that its files give it, if any."""
-    folder, entries, splits = Folder(data), dict[Path, Entry](), defaultdict(set)
+    folder, entries, splits = Folder(data), dict[Path, Entry](), defaultdict[Path, set[str]](set)
     for entry in (entry for read in READERS for entry in read(folder)):
         first = entries.setdefault(entry.photo, entry)
         splits[entry.photo] |= {entry.split} - {""}
