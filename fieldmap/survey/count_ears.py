@@ -13,6 +13,7 @@ from fieldmap.core.errors import FieldmapError, UnusableImage
 from fieldmap.core.parallel import Progress, silent
 from fieldmap.crops.wheat.crop import MARGIN_M
 from fieldmap.crops.wheat.detect import find_ears
+from fieldmap.crops.wheat.doubt import NEAR_MISS, near_misses, widening
 from fieldmap.crops.wheat.frames.find import measure_frame
 from fieldmap.crops.wheat.scale import likely_gsd_mm
 from fieldmap.imagery.decode import MOST_PIXELS, resample
@@ -60,7 +61,7 @@ def count_ears(
     listed_from = threshold if min_score is None else min_score
 
     def count(image: Pixels) -> Count:
-        least = min(listed_from, threshold)
+        least = min(listed_from, NEAR_MISS * threshold)
         if frame_m and finder:
             found = _in_frame(image, detector, least, frame_m, finder)
         else:
@@ -107,11 +108,12 @@ def _in_frame(image: Pixels, model: Model, least: float, frame_m: float, finder:
 def _figures(count: int, found: _Found, model: Model) -> dict[str, float | None]:
     errors = model.card["errors"]
     sd = math.sqrt(errors["variance_per_ear"] * (count + 1))
-    low, high = interval(count, sd, errors["new_site_sd"])
+    site_sd = errors["new_site_sd"] * widening(model.card, count, near_misses(found.scores, model.card["threshold"]))
+    low, high = interval(count, sd, site_sd)
     figures: dict[str, float | None] = {"count": count, "count_low": int(low), "count_high": math.ceil(high)}
     names = ("per_m2", "per_m2_low", "per_m2_high")
     if not found.area_m2:
         return figures | dict.fromkeys(("area_m2", *names))
-    ears = (count, *interval(count, sd, math.hypot(errors["new_site_sd"], 2 * found.scale_sd)))
+    ears = (count, *interval(count, sd, math.hypot(site_sd, 2 * found.scale_sd)))
     densities = {name: round(float(value) / found.area_m2, 2) for name, value in zip(names, ears, strict=True)}
     return figures | {"area_m2": float(f"{found.area_m2:.6g}")} | densities

@@ -17,7 +17,7 @@ from fieldmap.crops.wheat.frames.find import measure_frame
 from fieldmap.imagery import weeding
 from fieldmap.imagery.aids import Aids
 from fieldmap.imagery.card import reading_card
-from fieldmap.imagery.decode import decode_upright, digest_of, find_images
+from fieldmap.imagery.decode import decode_upright, digest_of, find_images, folder_of
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.framed import FramedPhoto
 from fieldmap.imagery.listing import OUTSIDE, Listing, Placement
@@ -58,7 +58,7 @@ class FramePhotos:
     def open(cls, path: Path, side_m: float, aids: Aids) -> "FramePhotos":
         path = path.resolve()
         files = find_images(path)
-        known = read_positions(files, path if path.is_dir() else path.parent, aids.positions)
+        known = read_positions(files, folder_of(path), aids.positions)
         shots: dict[str, Shot] = {}
         unread = {}
         for file in sorted(files, key=lambda file: len(str(file))):  # a copy's name is the longer

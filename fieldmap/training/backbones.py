@@ -7,7 +7,19 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from fieldmap.core.errors import FieldmapError
+
 RESNET18 = "timm/resnet18.a1_in1k"
+
+
+def published_weights(name: str) -> dict[str, Tensor]:
+    try:
+        return load_file(hf_hub_download(name, "model.safetensors"))
+    except OSError as error:
+        raise FieldmapError(
+            f"Training from the start needs the weights {name} from huggingface.co, which could not be reached. "
+            "Connect once, or fine-tune with --model default."
+        ) from error
 
 
 def conv_unit(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
@@ -46,7 +58,7 @@ class ResNet18(nn.Module):
 
     def pretrained(self) -> Self:
         """Load the ImageNet weights from Hugging Face."""
-        weights = load_file(hf_hub_download(RESNET18, "model.safetensors"))
+        weights = published_weights(RESNET18)
         weights["conv1.weight"] = weights["conv1.weight"].flip(1)  # published for RGB
         self.load_state_dict({name: weights[name] for name in self.state_dict()})
         return self

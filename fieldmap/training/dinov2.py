@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Self
 
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
+
+from fieldmap.training.backbones import published_weights
 
 DINOV2 = "facebook/dinov2-small"
 WIDTH, DEPTH, HEADS = 384, 12, 6
@@ -49,7 +49,7 @@ class Dinov2(nn.Module):
 
     def pretrained(self) -> Self:
         """Load the published weights from Hugging Face."""
-        published = {name: x.float() for name, x in load_file(hf_hub_download(DINOV2, "model.safetensors")).items()}
+        published = {name: x.float() for name, x in published_weights(DINOV2).items()}
         kernel = published["embeddings.patch_embeddings.projection.weight"].flip(1)  # published for RGB
         places = published["embeddings.position_embeddings"][0]
         grid = functional.interpolate(places[1:].T.reshape(1, WIDTH, 37, 37), MOST_PATCHES, mode="bicubic")

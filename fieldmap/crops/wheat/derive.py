@@ -10,6 +10,7 @@ from fieldmap.core.layers import Rows
 from fieldmap.core.units import M2_PER_HA, T_HA_PER_G_M2
 from fieldmap.crops.base import Derived, FieldSurvey, Sighting
 from fieldmap.crops.wheat import ground
+from fieldmap.crops.wheat.doubt import widening
 from fieldmap.crops.wheat.frames.mean import around_mean, frame_tally, sampling_note
 from fieldmap.crops.wheat.layers import EAR_DENSITY, YIELD_MAP
 from fieldmap.crops.wheat.mass import EarMass, ear_mass
@@ -19,6 +20,8 @@ from fieldmap.stats.surface import Surface, estimate_surface
 USUAL_VARIATION = 0.15
 """Between photos of one field, as a fraction of its mean."""
 ZONE_STEP = 0.1
+JUDGED_PHOTOS = 100
+"""Enough to tell how hard the model finds a field."""
 ASSUMED = "The yield is assumed: it rests on a default ear mass. Weigh the grain of 100 ears to narrow it."
 FEW_QUADRATS = "The quadrats are not used yet: at least three are needed."
 BY_QUADRATS = "Ears are corrected by quadrats counted on the ground."
@@ -92,10 +95,17 @@ def _visible(survey: FieldSurvey, surface: Surface) -> _Map:
     checked = survey.corrections.get("ears_m2")
     if checked is None:
         added["sampling"] = float(miscount_sd(surface.total.sum(), surface.observed_m2.sum()))
-        return _Map(Estimate(surface.mean, added, relative | {"model": errors["new_site_sd"]}), surface.value, cells_sd)
+        relative["model"] = errors["new_site_sd"] * _widening(survey)
+        return _Map(Estimate(surface.mean, added, relative), surface.value, cells_sd)
     added = {"interpolation": surface.mean_sd * checked.factor, "review": checked.sd}
     field = Estimate(float(checked(surface.mean)), added, relative)
     return _Map(field, np.asarray(checked(surface.value)), np.hypot(cells_sd * checked.factor, checked.sd))
+
+
+def _widening(survey: FieldSurvey) -> float:
+    some = [sighting.load() for sighting in survey.sightings[:: len(survey.sightings) // JUDGED_PHOTOS + 1]]
+    missed = sum(int(np.sum(arrays.get("near_misses", 0))) for arrays in some)
+    return widening(survey.card, sum(len(arrays["xy"]) for arrays in some), missed)
 
 
 def _with_quadrats(survey: FieldSurvey, visible: _Map) -> tuple[_Map, str | None]:

@@ -51,7 +51,7 @@ def _patches(farm: Farm, result: Row) -> None:
         with explaining():
             review.answer(farm.path, check_id, marks)
 
-    _progress(result)
+    _progress(result, len(sample.answered))
     current = state["revisited"] if state.get("revisited") in sample.answered else next(iter(sample.waiting), None)
     if current is not None:
         write(said(sample.review.instructions), "note")
@@ -85,15 +85,14 @@ def _patches(farm: Farm, result: Row) -> None:
             )
 
 
-def _progress(result: Row) -> None:
-    count = result.get("checks") or 0
-    if count < FEWEST_CHECKS:
+def _progress(result: Row, count: int) -> None:
+    if not result.get("checks"):
         goal, text = FEWEST_CHECKS, t("{count} checked. From {goal}, your checks correct the figures.")
     elif count < VERIFYING_CHECKS and result["unverified"]:
         goal, text = VERIFYING_CHECKS, t("{count} checked. At {goal}, the unverified mark can lift.")
     else:
         goal, text = count, t("{count} checked. The maps and figures are corrected.")
-    st.progress(count / goal, text.format(count=count, goal=goal))
+    st.progress(min(count / max(goal, 1), 1.0), text.format(count=count, goal=goal))
 
 
 def _effect(farm: Farm, result: Row, shown: list[Figure], on_ground: bool) -> None:

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from fieldmap.core.arrays import Array
+from fieldmap.crops.wheat.doubt import near_misses, widening
 from fieldmap.models.model import Model
 from fieldmap.training.augment import smear
-from fieldmap.training.ears.scores import by_resolution, counted, score, site_errors, unbiased_threshold
+from fieldmap.training.ears.division import Division
+from fieldmap.training.ears.scores import by_resolution, counts_at, detect, score, site_errors, unbiased_threshold
 from fieldmap.training.labels import LabelledPhoto
 
 SMEARS_MM = (0, 2, 3, 4, 5, 6, 8, 10, 14)
@@ -18,6 +20,8 @@ FLOWN_GSD_MM = 1.2
 MOST_BIAS_PCT, MOST_AP_LOSS = 5, 0.06
 """Imagery that costs more than either is refused. A count can stay right while misses and false ears cancel."""
 UNMEASURED_SITE_SD = 0.15
+EAR_SIZES = 1.15
+"""How much larger or smaller than usual a site's ears are taken to be, at most."""
 
 
 def measured_card(model: Model, aside: Sequence[LabelledPhoto]) -> dict[str, Any]:
@@ -25,13 +29,14 @@ def measured_card(model: Model, aside: Sequence[LabelledPhoto]) -> dict[str, Any
     model.card["threshold"] = unbiased_threshold(model, aside)
     by_gsd = by_resolution(model, aside)
     by_smear = {length: score(model, smeared(aside, length)) for length in SMEARS_MM}
-    _, per_ear = site_errors(aside, counted(model, aside))
-    sides_mm = [np.sqrt((photo.boxes[:, 2:] - photo.boxes[:, :2]).prod(axis=1)) * photo.gsd_mm for photo in aside]
+    counts, missed = _ears_and_near_misses(model, aside).T
+    _, per_ear = site_errors(aside, counts)
     return model.card | {
         "job": "ears",
         "coarsest_gsd_mm": max(model.card["working_gsd_mm"], _last_holding(by_gsd)),
         "most_blur_mm": _last_holding(by_smear),
-        "usual_ear_mm": round(float(np.median(np.concatenate(sides_mm))), 1),
+        "usual_ear_mm": round(_ear_mm(aside), 1),
+        "near_misses_per_ear": round(float(missed.sum() / max(counts.sum(), 1)), 3),
         "errors": {"new_site_sd": UNMEASURED_SITE_SD, "variance_per_ear": round(per_ear, 3)},
         "scores": {
             "photos": f"{len(aside)} kept out of training; they also set the threshold",
@@ -41,20 +46,43 @@ def measured_card(model: Model, aside: Sequence[LabelledPhoto]) -> dict[str, Any
     }
 
 
-def site_card(left_out: Sequence[LabelledPhoto], counts: Array) -> dict[str, Any]:
-    """The card's errors, from counts by models that had not seen those photos' sites."""
-    new_site_sd, per_ear = site_errors(left_out, counts)
-    sites, truth = np.array([photo.site for photo in left_out]), np.array([len(photo.boxes) for photo in left_out])
+def site_card(model: Model, parts: Division) -> dict[str, Any]:
+    """The card's errors, from a model that has not seen the sites that were left out."""
+    ears, missed = _ears_and_near_misses(model, parts.aside).sum(axis=0)
+    card, usual_mm = {"near_misses_per_ear": missed / max(ears, 1)}, _ear_mm(parts.aside)
+    photos, counts, sites = [], [], {}
+    for site in sorted({photo.site for photo in parts.left_out}):
+        own = [photo for photo in parts.left_out if photo.site == site]
+        # A flight's scale is measured, and has its own error. Here it is a guess, which odd ear sizes correct.
+        size = _ear_mm(own) / usual_mm
+        stretch = float(np.clip(size, 1 / EAR_SIZES, EAR_SIZES)) / size
+        found = _ears_and_near_misses(model, [replace(photo, gsd_mm=photo.gsd_mm * stretch) for photo in own])
+        photos, counts = photos + own, counts + found[:, 0].tolist()
+        sites[site] = {
+            "photos": len(own),
+            "labelled": sum(len(photo.boxes) for photo in own),
+            "counted": int(found[:, 0].sum()),
+            "rescaled": round(stretch, 2),
+            "widening": round(float(widening(card, *found.sum(axis=0))), 2),
+        }
+    new_site_sd, per_ear = site_errors(photos, np.array(counts), np.array([x["widening"] for x in sites.values()]))
     return {
         "new_site_sd": round(new_site_sd, 3),
         "variance_per_ear": round(per_ear, 3),
-        "sites_left_out": {
-            str(site): {"photos": int(own.sum()), "labelled": int(truth[own].sum()), "counted": int(counts[own].sum())}
-            for site in np.unique(sites)
-            for own in [sites == site]
-        },
+        "sites_left_out": sites,
+        "as_given": score(model, parts.left_out),
         "method": "Counted before the last stage of training, when the network had not seen these sites.",
     }
+
+
+def _ears_and_near_misses(model: Model, photos: Sequence[LabelledPhoto]) -> Array:
+    threshold, found = model.card["threshold"], detect(model, photos)[1]
+    return np.column_stack([counts_at(found, threshold), [near_misses(ears.scores, threshold) for ears in found]])
+
+
+def _ear_mm(photos: Sequence[LabelledPhoto]) -> float:
+    sides_mm = [np.sqrt((photo.boxes[:, 2:] - photo.boxes[:, :2]).prod(axis=1)) * photo.gsd_mm for photo in photos]
+    return float(np.median(np.concatenate(sides_mm)))
 
 
 def smeared(photos: Sequence[LabelledPhoto], length_mm: float) -> list[LabelledPhoto]:

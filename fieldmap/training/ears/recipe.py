@@ -9,12 +9,13 @@ from typing import Any
 from fieldmap.core.arrays import Array
 from fieldmap.core.errors import FieldmapError
 from fieldmap.models.model import Model, find_model, write_card
+from fieldmap.training.ears.accurate import AccurateNet
 from fieldmap.training.ears.card import measured_card, site_card
 from fieldmap.training.ears.designs import ACCURATE, DEFAULT, Design
 from fieldmap.training.ears.distil import model_labelled
 from fieldmap.training.ears.division import Division, divide
 from fieldmap.training.ears.ground import ground_photos
-from fieldmap.training.ears.scores import counted, score, unbiased_threshold
+from fieldmap.training.ears.scores import score, unbiased_threshold
 from fieldmap.training.export import export
 from fieldmap.training.labels import LabelledPhoto, read_labelled
 from fieldmap.training.labels.photos import read_train_and_val, refuse_coarse
@@ -25,9 +26,9 @@ from fieldmap.training.runs import checkpoints, write_tuned
 from fieldmap.training.unexported import Unexported
 
 TRIAL = "before_last_stage"
-PICTURES = 5000
+PICTURES = 3200
 """That the accurate model labels for the default."""
-TUNING = replace(DEFAULT, batch=16, steps=500, rate=1e-4, muon=False)
+TUNING = replace(DEFAULT, steps=500, rate=1e-4, muon=False)
 FEWEST_PHOTOS = 6
 
 
@@ -56,7 +57,7 @@ def train_ears(
         ) -> tuple[Unexported, Model]:
             stage = design.first_stage(share)
             first = stage.train(without.seen + bare, without.aside, saved / f"{design.name}-first.pt")
-            errors = site_card(without.left_out, counted(first, without.left_out)) if without.left_out else None
+            errors = site_card(first, without) if without.left_out else None
             if design is DEFAULT:
                 write_trial(first, design, without, folder / TRIAL)
             stage = design.last_stage(share, first)
@@ -115,7 +116,13 @@ def fine_tune_ears(
 def _export(trained: Unexported, design: Design, photos: Sequence[LabelledPhoto], folder: Path) -> None:
     mosaics = Mosaics(photos[:: max(1, len(photos) // 200)], design.gsd_mm)
     examples = mosaics.examples(48, design.crop_px)
-    export(trained.module, folder / "network.onnx", examples, any_size=True)
+    export(
+        trained.module,
+        folder / "network.onnx",
+        examples,
+        any_size=True,
+        transformer=isinstance(trained.module, AccurateNet),
+    )
 
 
 def _enough(photos: list[LabelledPhoto], data: Path) -> list[LabelledPhoto]:

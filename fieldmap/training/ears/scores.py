@@ -71,8 +71,11 @@ def counts_at(found: Sequence[Ears], threshold: float) -> Array:
     return np.array([(ears.scores >= threshold).sum() for ears in found])
 
 
-def site_errors(photos: Sequence[LabelledPhoto], counts: Array) -> tuple[float, float]:
-    """The relative count error that a whole site shares, and the variance per ear that is left between photos."""
+def site_errors(photos: Sequence[LabelledPhoto], counts: Array, widenings: Array | float = 1) -> tuple[float, float]:
+    """The relative count error that a whole site shares, and the variance per ear that is left between photos.
+
+    Each site's error is first divided by its widening. The sites are in the order of their names.
+    """
     truth = np.array([len(photo.boxes) for photo in photos])
     site = np.unique([photo.site for photo in photos], return_inverse=True)[1]
     found, labelled, sizes = np.bincount(site, counts), np.bincount(site, truth), np.bincount(site)
@@ -80,7 +83,7 @@ def site_errors(photos: Sequence[LabelledPhoto], counts: Array) -> tuple[float, 
     spare_ears = (labelled * (sizes - 1) / sizes).sum()
     per_ear = float(np.square(counts - ratio[site] * truth).sum() / spare_ears) if spare_ears else 1.0
     # Chance explains part of a small site's error, and a few sites tell the error at the next one only roughly.
-    squares = (np.log(ratio) ** 2 - per_ear / labelled.clip(1))[labelled > 0]
+    squares = ((np.log(ratio) ** 2 - per_ear / labelled.clip(1)) / widenings**2)[labelled > 0]
     return float(np.sqrt(max(squares.mean(), 0)) * student_factor(max(len(squares), 2))), per_ear
 
 

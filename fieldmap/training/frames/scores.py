@@ -18,12 +18,13 @@ from fieldmap.training.labels.seen import unseen
 
 PHOTO_PX = 1024
 WRONG_AREA_PCT = 5
-KINDS = CLEAR, HIDDEN, BURIED, PART, NONE = (
+KINDS = CLEAR, HIDDEN, BURIED, CUT, PART, NONE = (
     "frame, over 2/3 of each bar shows",
     "frame, 1/3 to 2/3 of some bar",
     "frame, under 1/3 of some bar",
-    "part of a frame",
-    "no frame",
+    "frame, a corner outside the photo",
+    "bars that make no frame",
+    "no bars",
 )
 
 
@@ -40,17 +41,18 @@ def evaluate_frames(
 
 
 def drawn_photos(painter: Painter, count: int, seed: int = 1) -> Iterator[tuple[str, Pixels, Quad | None]]:
-    """Each picture with its kind, and its frame if that is whole."""
+    """Each picture with its kind, and its frame if that has four sides."""
     for batch in range(-(-count // 4)):
         images, drawn = painter.draw_photos(4, PHOTO_PX, np.random.default_rng([seed, batch]))
         parts = (part.cpu().numpy() for part in (drawn.corners, drawn.sides, drawn.in_view, drawn.seen[:, 0]))
         for image, corners, sides, in_view, seen in zip(images, *parts, strict=True):
-            if not (sides.all() and in_view.all()):
+            if not sides.all():
                 yield PART if sides.any() else NONE, image, None
             else:
                 quad = Quad.through(corners.astype(float))
                 shown = _least_shown(quad, seen)
-                yield CLEAR if shown > 2 / 3 else HIDDEN if shown > 1 / 3 else BURIED, image, quad
+                kind = CLEAR if shown > 2 / 3 else HIDDEN if shown > 1 / 3 else BURIED
+                yield kind if in_view.all() else CUT, image, quad
 
 
 def _least_shown(quad: Quad, seen: Array) -> float:

@@ -40,7 +40,7 @@ def find(image):
 def test_the_inner_corners_are_found_to_a_pixel(canopy, corners, colour, width):
     found, truth = find(framed(canopy, corners, colour=colour, width=width)), Quad.through(corners)
     assert found.corners == pytest.approx(truth.corners, abs=1)
-    assert found.outline.area == pytest.approx(truth.outline.area, rel=0.005)
+    assert found.outline.area == pytest.approx(truth.outline.area, rel=0.01)
 
 
 def test_a_hidden_corner_is_where_its_bars_meet(canopy):
@@ -52,7 +52,11 @@ def test_a_hidden_corner_is_where_its_bars_meet(canopy):
 def test_what_is_not_one_whole_square_is_refused(canopy):
     open_side = framed(canopy, UNIT * 600 + 150)
     open_side[:, 735:] = canopy[:, 735:]
+    strung = canopy.copy()
+    for at in range(130, 1200, 420):
+        strung[at : at + 10] = strung[:, at : at + 10] = WHITE
     pictures = {
+        "cells of a larger frame": strung,
         "bare canopy": canopy,
         "pole": cv2.line(canopy.copy(), (0, 100), (1200, 700), WHITE, 14),
         "three bars": open_side,

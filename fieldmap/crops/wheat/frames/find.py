@@ -10,7 +10,7 @@ from fieldmap.core.arrays import Pixels
 from fieldmap.core.errors import UnusableImage
 from fieldmap.crops.wheat.frames.maps import VIEW_PX, look
 from fieldmap.crops.wheat.frames.propose import propose
-from fieldmap.crops.wheat.frames.settle import Settled, settle
+from fieldmap.crops.wheat.frames.settle import Settled, runs_on, settle
 from fieldmap.crops.wheat.frames.sharpen import sharpen
 from fieldmap.imagery.decode import resample
 from fieldmap.imagery.quad import Quad
@@ -66,7 +66,7 @@ def find_frame(image: Pixels, model: Model) -> Quad:
     if any(not best.quad.outline.contains(found.quad.outline.centroid) for found in frames):
         raise UnusableImage(SEVERAL)
     quad = sharpen(image, best.quad)
-    if quad.corners.min() < 0 or (quad.corners > image.shape[1::-1]).any():
+    if quad.corners.min() < 0 or (quad.corners > image.shape[1::-1]).any() or runs_on(image, quad, model):
         raise UnusableImage(NO_FRAME)
     return quad
 

@@ -48,6 +48,16 @@ def settle(image: Pixels, rough: Quad, model: Model) -> Settled | None:
     return Settled(Quad(corners), edges, bars)
 
 
+def runs_on(image: Pixels, quad: Quad, model: Model) -> bool:
+    """Whether bars go on well beyond the corners, as around some cells of a strung frame that is not all in view."""
+    side_px = VIEW_PX // 2
+    bar = look(quad.with_margin(image, side_px, side_px // 2), model).bar
+    beyond = np.linspace(0.25, 0.35, 8)[:, None]
+    lines = UNIT[:, None] + ALONG[:, None] * np.vstack([-beyond, 1 + beyond])
+    shows = read(bar, (lines + 0.5) * side_px - INWARD[:, None] * STRIDE / 4) > 0.5
+    return bool((shows.reshape(8, -1).mean(axis=1) > 0.5).sum() >= 2)
+
+
 def _edge_offsets(maps: Maps) -> Array:
     """How far in each side's start and end should move. Every cell near an edge votes for a point on it."""
     row, column = np.nonzero(maps.edge > 0.1)

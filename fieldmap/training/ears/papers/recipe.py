@@ -76,17 +76,14 @@ def train_method(
     steps: int | None = None,
     credit: str = "",
 ) -> Model:
-    """Train on the `train` split and write a model folder. A stopped run resumes from `out`.
-
-    By default it sees as many pictures as the shipped models did, in smaller batches where there is no GPU.
-    """
+    """Train on the `train` split and write a model folder. A stopped run resumes from `out`."""
     variant = Variant(method, carafe, iaff)
     photos = read_labelled(data, "train", gsd_mm, classes=classes, finest_mm=WORKING_GSD_MM / 2)
     parts = divide(photos)
     if not all(any(len(photo.boxes) for photo in part) for part in (parts.seen, parts.aside)):
         raise FieldmapError(f"{data} has too few photos with ears in its train split. Label more.")
     batch = GPU_BATCH if device().type == "cuda" else CPU_BATCH
-    steps = steps or STEPS * GPU_BATCH // batch
+    steps = steps or STEPS
     with checkpoints(out, photos, None, variant, steps, batch) as saved:
         network = learn(variant, parts.seen, steps, batch, saved / "network.pt")
         return write_model(variant, network, parts, out, {"data": credit, "steps": steps, "batch": batch})
