@@ -55,6 +55,8 @@ class Sample:
     answered: list[int]
     waiting: list[int]
     withdrawn: list[int]
+    judged: int
+    """How many of the answered have marks, not "I cannot tell"."""
 
 
 def read_sample(path: Path, flight: str, field_id: int) -> Sample:
@@ -66,6 +68,7 @@ def read_sample(path: Path, flight: str, field_id: int) -> Sample:
         [check["fid"] for check in checks if check["answered"] and not check["withdrawn"]],
         [check["fid"] for check in checks if not check["answered"] and not check["withdrawn"]],
         [check["fid"] for check in checks if check["withdrawn"]],
+        sum(check["answer"] is not None and not check["withdrawn"] for check in checks),
     )
 
 

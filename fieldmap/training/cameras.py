@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fieldmap.core.arrays import Array
-from fieldmap.training.loop import device, on_device
+from fieldmap.training.loop import device, full_precision, on_device
 
 TO_LUMA_CHROMA = np.array([[0.114, 0.587, 0.299], [0.5, -0.331, -0.169], [-0.081, -0.419, 0.5]])
 CAMERAS_PER_BATCH = 4
@@ -22,7 +22,7 @@ def generator_from(rng: np.random.Generator) -> torch.Generator:
     return torch.Generator(device()).manual_seed(int(rng.integers(2**62)))
 
 
-@torch.autocast(device().type, enabled=False)
+@full_precision
 def recolour(images: Tensor, rng: np.random.Generator, strength: float = 1.0) -> Tensor:
     """Another hue, saturation, exposure, contrast, white balance and unevenness of light for each picture."""
     count = len(images)
@@ -41,7 +41,7 @@ def recolour(images: Tensor, rng: np.random.Generator, strength: float = 1.0) ->
     return images.add_(255 * haze).clamp_(0, 255)
 
 
-@torch.autocast(device().type, enabled=False)
+@full_precision
 def rephotograph(images: Tensor, rng: np.random.Generator, coarsest: float = 1.9) -> Tensor:
     """The pictures as some cameras record them, whose pixels are up to `coarsest` times as large."""
     return torch.cat([_one_camera(part, rng, coarsest) for part in images.chunk(CAMERAS_PER_BATCH)]).clamp_(0, 255)

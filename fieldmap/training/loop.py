@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 import numpy as np
 import torch
@@ -16,6 +16,8 @@ from torch import Tensor, nn
 
 log = logging.getLogger(__name__)
 Net = TypeVar("Net", bound=nn.Module)
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
 CHECKPOINT_EVERY_S = 30
 
 
@@ -41,6 +43,11 @@ def as_bytes(images: Tensor) -> NDArray[np.uint8]:
 def mixed_precision() -> torch.autocast:
     fast = torch.cuda.is_bf16_supported() if torch.cuda.is_available() else torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device().type, torch.bfloat16, enabled=fast)
+
+
+def full_precision(function: Callable[Given, Result]) -> Callable[Given, Result]:
+    """For work on pixel positions and values, which 16 bits would round."""
+    return torch.autocast(device().type, enabled=False)(function)
 
 
 def fit(

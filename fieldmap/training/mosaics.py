@@ -14,7 +14,7 @@ from torch import Tensor
 from fieldmap.core.arrays import Array, Pixels
 from fieldmap.training.cameras import recolour, rephotograph
 from fieldmap.training.labels import LabelledPhoto
-from fieldmap.training.loop import as_bytes, device, on_device
+from fieldmap.training.loop import as_bytes, device, full_precision, on_device
 
 TILE_MM = 307.2
 COARSEST_GSD_MM = 3.4
@@ -72,7 +72,7 @@ class Mosaics:
         rng = np.random.default_rng(0)
         return [as_bytes(self.draw(1, size_px, rng).images) for _ in range(count)]
 
-    @torch.autocast(device().type, enabled=False)
+    @full_precision
     def canopies(
         self,
         count: int,

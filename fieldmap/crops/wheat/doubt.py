@@ -1,5 +1,6 @@
 """How far an ear model may be off at a new farm. Wheat that it counts badly gives it many near misses."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from fieldmap.core.arrays import Array
@@ -15,7 +16,7 @@ def near_misses(scores: Array, threshold: float) -> int:
     return int(((scores >= NEAR_MISS * threshold) & (scores < threshold)).sum())
 
 
-def widening(card: dict[str, Any], ears: float, missed: float) -> float:
+def widening(card: Mapping[str, Any], ears: float, missed: float) -> float:
     """What the card's `new_site_sd` is multiplied by: near misses for each ear, against the model's usual rate."""
     if not (usual := card.get("near_misses_per_ear")):
         return 1

@@ -51,7 +51,7 @@ def _patches(farm: Farm, result: Row) -> None:
         with explaining():
             review.answer(farm.path, check_id, marks)
 
-    _progress(result, len(sample.answered))
+    _progress(result, sample.judged)
     current = state["revisited"] if state.get("revisited") in sample.answered else next(iter(sample.waiting), None)
     if current is not None:
         write(said(sample.review.instructions), "note")

@@ -19,7 +19,8 @@ SMEARS_MM = (0, 2, 3, 4, 5, 6, 8, 10, 14)
 FLOWN_GSD_MM = 1.2
 MOST_BIAS_PCT, MOST_AP_LOSS = 5, 0.06
 """Imagery that costs more than either is refused. A count can stay right while misses and false ears cancel."""
-UNMEASURED_SITE_SD = 0.15
+UNMEASURED_SITE_SD = 0.25
+"""Assumed where no site was left out. It is above what the shipped models measure."""
 EAR_SIZES = 1.15
 """How much larger or smaller than usual a site's ears are taken to be, at most."""
 
@@ -50,7 +51,9 @@ def site_card(model: Model, parts: Division) -> dict[str, Any]:
     """The card's errors, from a model that has not seen the sites that were left out."""
     ears, missed = _ears_and_near_misses(model, parts.aside).sum(axis=0)
     card, usual_mm = {"near_misses_per_ear": missed / max(ears, 1)}, _ear_mm(parts.aside)
-    photos, counts, sites = [], [], {}
+    photos: list[LabelledPhoto] = []
+    counts: list[int] = []
+    sites = {}
     for site in sorted({photo.site for photo in parts.left_out}):
         own = [photo for photo in parts.left_out if photo.site == site]
         # A flight's scale is measured, and has its own error. Here it is a guess, which odd ear sizes correct.

@@ -63,10 +63,12 @@ def find_frame(image: Pixels, model: Model) -> Quad:
     best = max(
         (found for found in frames if found.quad.side_px > 0.8 * largest_px), key=lambda found: found.edges.sum()
     )
+    if runs_on(image, best.quad, model):
+        raise UnusableImage(NO_FRAME)
     if any(not best.quad.outline.contains(found.quad.outline.centroid) for found in frames):
         raise UnusableImage(SEVERAL)
     quad = sharpen(image, best.quad)
-    if quad.corners.min() < 0 or (quad.corners > image.shape[1::-1]).any() or runs_on(image, quad, model):
+    if quad.corners.min() < 0 or (quad.corners > image.shape[1::-1]).any():
         raise UnusableImage(NO_FRAME)
     return quad
 
