@@ -17,8 +17,9 @@ from fieldmap.training.labels import LabelledPhoto
 
 SMEARS_MM = (0, 2, 3, 4, 5, 6, 8, 10, 14)
 FLOWN_GSD_MM = 1.2
-MOST_BIAS_PCT, MOST_AP_LOSS = 5, 0.06
-"""Imagery that costs more than either is refused. A count can stay right while misses and false ears cancel."""
+MOST_BIAS_PCT = 5
+AP_LOSS_TO_BLUR, AP_LOSS_TO_GSD = 0.06, 0.04
+"""A count can stay right while misses and false ears cancel. A shrunken close-up is sharper than a drone's photo."""
 UNMEASURED_SITE_SD = 0.25
 """Assumed where no site was left out. It is above what the shipped models measure."""
 EAR_SIZES = 1.15
@@ -34,8 +35,8 @@ def measured_card(model: Model, aside: Sequence[LabelledPhoto]) -> dict[str, Any
     _, per_ear = site_errors(aside, counts)
     return model.card | {
         "job": "ears",
-        "coarsest_gsd_mm": max(model.card["working_gsd_mm"], _last_holding(by_gsd)),
-        "most_blur_mm": _last_holding(by_smear),
+        "coarsest_gsd_mm": max(model.card["working_gsd_mm"], _last_holding(by_gsd, AP_LOSS_TO_GSD)),
+        "most_blur_mm": _last_holding(by_smear, AP_LOSS_TO_BLUR),
         "usual_ear_mm": round(_ear_mm(aside), 1),
         "near_misses_per_ear": round(float(missed.sum() / max(counts.sum(), 1)), 3),
         "errors": {"new_site_sd": UNMEASURED_SITE_SD, "variance_per_ear": round(per_ear, 3)},
@@ -94,12 +95,12 @@ def smeared(photos: Sequence[LabelledPhoto], length_mm: float) -> list[LabelledP
     return [photo.resampled(max(FLOWN_GSD_MM, photo.gsd_mm)) for photo in moved]
 
 
-def _last_holding(curve: Mapping[Any, dict[str, float]]) -> float:
+def _last_holding(curve: Mapping[Any, dict[str, float]], most_ap_loss: float) -> float:
     """The last step of a worsening series before counts or boxes fall off from those of its first."""
     first = next(iter(curve.values()))
 
     def holds(step: float) -> bool:
         drift = abs(curve[step]["count_bias_pct"] - first["count_bias_pct"])
-        return drift <= MOST_BIAS_PCT and curve[step]["ap50"] >= first["ap50"] - MOST_AP_LOSS
+        return drift <= MOST_BIAS_PCT and curve[step]["ap50"] >= first["ap50"] - most_ap_loss
 
     return max(itertools.takewhile(holds, curve))
