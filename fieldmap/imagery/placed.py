@@ -65,13 +65,9 @@ class PlacedPhoto:
         transform, (width, height) = lay_out(area.intersection(seen), view.attitude.rotation[:2, 0], gsd_mm)
         lattice = Lattice(width, height, STEP_PX)
         pixels = view.to_pixels(move(lattice.points(), transform)) * scale - 0.5
-        traced = pixels.astype(np.float32).reshape(*lattice.shape, 2)
         patch = np.empty((height, width, 3), np.uint8)
-        for band in range(0, len(traced) - 2, 8):  # in bands, so that the lookup table stays in the cache
-            rows = patch[band * STEP_PX : (band + 8) * STEP_PX]
-            if len(rows):
-                lookup = cv2.resize(traced[band : band + 10], None, fx=STEP_PX, fy=STEP_PX)
-                cv2.remap(image, lookup[STEP_PX:, STEP_PX:][: len(rows), :width], None, cv2.INTER_LINEAR, dst=rows)
+        for rows, (x, y) in lattice.bands(pixels):
+            cv2.remap(image, x, y, cv2.INTER_LINEAR, dst=patch[rows])
         return Patch(patch, transform, seen, self.gsd_mm, (view.east, view.north, view.distance_m), original)
 
     def screen(self, needs: Needs) -> float:

@@ -101,11 +101,12 @@ DEFAULT = Design(
     "default",
     "A small residual network, distilled from the accurate model",
     FastNet,
-    gsd_mm=1.7,
+    gsd_mm=1.9,
     crop_px=160,
     batch=16,
     steps=26000,
     rate=4e-3,
     turned=0.1,
     muon=True,
+    tiles={"size_px": 1760, "halo_px": 16},
 )
