@@ -46,7 +46,7 @@ def false_ears_m2(model: Model, data: Path) -> dict[str, float]:
     others = {
         "paddy close-ups": (find_images(data / "rice/closeups/images")[1::2], 0.4),
         "maize from above": (find_images(data / "maize/top")[1::2], 3),
-        "grass, sand and fields": (find_images(data / "geo/flights/phantom3_brighton")[::3], GSD_MM),
+        "treetops, grass and a road": (find_images(data / "geo/flights/phantom3_brighton")[::3], GSD_MM),
         "farmland": (find_images(data / "geo/flights/sensefly_seneca")[::2], GSD_MM),
     }
     found, working_mm = {}, model.card["working_gsd_mm"]

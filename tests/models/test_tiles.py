@@ -31,7 +31,7 @@ def test_a_flat_peak_counts_once():
 
 
 def test_a_model_must_exist_and_fit_the_job(tmp_path):
-    with pytest.raises(FieldmapError, match="one of: default"):
+    with pytest.raises(FieldmapError, match="one of: accurate, default"):
         find_model("ears", "nonsense")
     write_card(tmp_path, {"job": "hills"})
     with pytest.raises(FieldmapError, match="is a model for hills"):

@@ -12,6 +12,7 @@ from fieldmap.simulate.wheat import WheatField
 
 torch = pytest.importorskip("torch")
 
+from benchmarks.ear_steadiness import changes_pct, false_ears_m2  # noqa: E402
 from fieldmap.training.ears import recipe  # noqa: E402
 from fieldmap.training.ears.accurate import AccurateNet  # noqa: E402
 from fieldmap.training.ears.division import divide  # noqa: E402
@@ -102,3 +103,17 @@ def test_training_from_the_start_writes_both_models_with_their_errors(clicked, t
 
 def test_the_accurate_network_takes_any_tile():
     assert AccurateNet(0.8).eval()(torch.zeros(1, 3, 64, 96)).shape == (1, 5, 8, 12)
+
+
+@pytest.mark.parametrize(("name", "least_ap", "most_error_pct"), [("default", 0.8, 7), ("accurate", 0.87, 5)])
+def test_the_shipped_models_count_real_ears(data, name, least_ap, most_error_pct):
+    scores = score(find_model("ears", name), read_labelled(data / "wheat", "val", 0.6))
+    assert scores["ap50"] >= least_ap and scores["count_rmse_per_m2_pct"] <= most_error_pct
+
+
+def test_counts_are_steady_and_other_crops_give_next_to_none(data):
+    model = find_model("ears")
+    changes = changes_pct(model, read_labelled(data / "wheat", "val", 0.6))
+    assert all(abs(change) <= (3.5 if "turned" in case else 2) for case, change in changes.items())
+    false = false_ears_m2(model, data)
+    assert false["paddy close-ups"] < 3 and false["maize from above"] < 3

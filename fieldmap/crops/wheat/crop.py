@@ -17,12 +17,13 @@ from fieldmap.models.model import Model
 USUAL_HEIGHT_M, HEIGHT_SD_M = 0.8, 0.12
 MARGIN_M = 0.07
 """Ground that the detector sees beyond what it counts."""
+UNMEASURED_BLUR_MM = 8
 REFUSED_SMEAR_PX = 3.6
 """Wheat smeared by this much falls to the least sharpness that is accepted."""
 
 
 def needs(model: Model) -> Needs:
-    card, sharp_at_mm = model.card, model.card["most_blur_mm"] / REFUSED_SMEAR_PX
+    card, sharp_at_mm = model.card, (model.card.get("most_blur_mm") or UNMEASURED_BLUR_MM) / REFUSED_SMEAR_PX
     return Needs(card["working_gsd_mm"], card["coarsest_gsd_mm"], sharp_at_mm, USUAL_HEIGHT_M, HEIGHT_SD_M, MARGIN_M)
 
 

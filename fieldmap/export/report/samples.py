@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -13,9 +14,10 @@ from fieldmap.core.errors import FieldmapError
 from fieldmap.core.figures import Row
 from fieldmap.core.parallel import in_order
 from fieldmap.fields.shapes import in_frame
+from fieldmap.imagery.decode import digest_of
 from fieldmap.imagery.frame import Frame
 from fieldmap.imagery.patch import Needs
-from fieldmap.imagery.sources import check_unchanged, restore
+from fieldmap.imagery.sources import restore
 from fieldmap.store.flights import stored_flight
 from fieldmap.store.store import Store
 from fieldmap.store.tables import OBSERVATIONS
@@ -58,10 +60,10 @@ def _cut(row: Row, share: shapely.Geometry, frame: Frame) -> Sample:
 
 def _from_photo(row: Row, centre: shapely.Point, half_m: float) -> tuple[Image.Image, float] | None:
     with contextlib.suppress(OSError, FieldmapError):
-        source = restore(json.loads(row["source"]))
-        check_unchanged(source)
-        patch = source.read(centre.buffer(half_m), Needs.of_bare_ground())
-        return Image.fromarray(patch.image[..., ::-1]), patch.image.shape[1] * patch.gsd_mm / 1000
+        source = json.loads(row["source"])
+        if digest_of(Path(source["path"])) == source["digest"]:  # a reused card has other photos by the same names
+            patch = restore(source).read(centre.buffer(half_m), Needs.of_bare_ground())
+            return Image.fromarray(patch.image[..., ::-1]), patch.image.shape[1] * patch.gsd_mm / 1000
     return None
 
 
