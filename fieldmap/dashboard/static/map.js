@@ -38,6 +38,8 @@ window.fieldmap = (() => {
   function start() {
     map.attributionControl.setPrefix(false);
     L.control.scale({ imperial: false }).addTo(map);
+    // Leaflet takes the focus on a press. If that scrolled the page, the click would end on another cell.
+    map.getContainer().focus = () => HTMLElement.prototype.focus.call(map.getContainer(), { preventScroll: true });
     for (const type of ["pointerdown", "keydown"]) {
       map.getContainer().addEventListener(type, () => (untouched = false), true);
     }
