@@ -24,6 +24,17 @@ def download(visitor, button, folder):
     return folder / started.value.suggested_filename
 
 
+def test_a_click_on_a_map_that_is_partly_below_the_window_does_not_move_it(farm, visit):
+    visitor = visit().open(f"field?field={open_farm(farm).season('wheat', '2026')[0]['field_id']}")
+    visitor.page.set_viewport_size({"width": 1400, "height": 560})
+    visitor.wait_for_map("tiles/layer")
+    box = visitor.map.bounding_box()
+    assert box["y"] < 530 < 560 < box["y"] + box["height"]
+    visitor.page.mouse.move(box["x"] + box["width"] / 2, 545)
+    visitor.page.mouse.down()
+    assert visitor.map.bounding_box()["y"] == box["y"]
+
+
 def test_a_manager_finds_the_weak_spot_sees_its_photo_and_corrects_the_ear_mass(farm, visit):
     plot, field = open_farm(farm).season("wheat", "2026")
     with reading(farm) as store:
