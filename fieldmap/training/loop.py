@@ -40,9 +40,13 @@ def as_bytes(images: Tensor) -> NDArray[np.uint8]:
     return images.round().byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
 
 
+def has_bfloat16() -> bool:
+    """Without it, torch imitates 16-bit arithmetic at a tenth of the speed."""
+    return torch.cuda.is_bf16_supported() if torch.cuda.is_available() else torch.cpu._is_avx512_bf16_supported()
+
+
 def mixed_precision() -> torch.autocast:
-    fast = torch.cuda.is_bf16_supported() if torch.cuda.is_available() else torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device().type, torch.bfloat16, enabled=fast)
+    return torch.autocast(device().type, torch.bfloat16, enabled=has_bfloat16())
 
 
 def full_precision(function: Callable[Given, Result]) -> Callable[Given, Result]:
@@ -69,13 +73,14 @@ def fit(
     `loss` draws one batch with the generator that it is given, so a resumed run sees the same batches.
     Training resumes from `checkpoint` if that exists. The rate falls to `final_rate` of its peak by the last step, or
     after `minutes` if that is sooner. `pace` scales the rate of a parameter, given its name. With `muon`, the wide
-    convolutions take Muon's orthogonal steps, which teach a network that starts from nothing faster.
+    convolutions take Muon's orthogonal steps, which teach a network that starts from nothing faster. Torch works
+    those out in 16 bits, so a device without them keeps to AdamW.
     """
     network.to(device(), memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     average = copy.deepcopy(network).eval()
     alike, kernels = defaultdict(list), []
     for name, parameter in network.named_parameters():
-        if muon and parameter.ndim == 4 and min(parameter.shape[:2]) >= 16:
+        if muon and has_bfloat16() and parameter.ndim == 4 and min(parameter.shape[:2]) >= 16:
             kernels.append(parameter)
         else:
             alike[pace(name), weight_decay if parameter.ndim > 1 else 0.0].append(parameter)

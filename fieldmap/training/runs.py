@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from fieldmap.core.errors import FieldmapError
 from fieldmap.models.model import Model, write_card
 from fieldmap.training.labels.seen import Photo, new_to
+from fieldmap.training.loop import has_bfloat16
 
 
 class HasFingerprint(Protocol):
@@ -25,7 +26,7 @@ def checkpoints(out: Path, photos: Iterable[HasFingerprint], start: Model | None
     """
     if start and out.resolve() == start.folder.resolve():
         raise FieldmapError(f"{out} is the model to start from. Give --out another folder.")
-    parts = [repr((start and start.digest, settings)).encode(), *(photo.fingerprint for photo in photos)]
+    parts = [repr((start and start.digest, settings, has_bfloat16())).encode(), *(photo.fingerprint for photo in photos)]
     folder = out / f"checkpoints-{hashlib.sha256(b''.join(parts)).hexdigest()[:8]}"
     folder.mkdir(parents=True, exist_ok=True)
     yield folder
