@@ -26,7 +26,8 @@ def checkpoints(out: Path, photos: Iterable[HasFingerprint], start: Model | None
     """
     if start and out.resolve() == start.folder.resolve():
         raise FieldmapError(f"{out} is the model to start from. Give --out another folder.")
-    parts = [repr((start and start.digest, settings, has_bfloat16())).encode(), *(photo.fingerprint for photo in photos)]
+    run = start and start.digest, settings, has_bfloat16()
+    parts = [repr(run).encode(), *(photo.fingerprint for photo in photos)]
     folder = out / f"checkpoints-{hashlib.sha256(b''.join(parts)).hexdigest()[:8]}"
     folder.mkdir(parents=True, exist_ok=True)
     yield folder
