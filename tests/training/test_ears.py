@@ -105,15 +105,11 @@ def test_the_accurate_network_takes_any_tile():
     assert AccurateNet(0.8).eval()(torch.zeros(1, 3, 64, 96)).shape == (1, 5, 8, 12)
 
 
-def test_the_default_model_counts_real_ears(data):
-    scores = score(find_model("ears"), read_labelled(data / "wheat", "val", 0.6))
-    assert scores["ap50"] >= 0.79 and abs(scores["count_bias_pct"]) <= 4 and scores["count_rmse_per_m2_pct"] <= 9
-
-
-def test_the_accurate_model_finds_real_ears_better_than_the_default(data):
-    photos = read_labelled(data / "wheat", "val", 0.6)[::6]
-    accurate, default = (score(find_model("ears", name), photos) for name in ("accurate", "default"))
-    assert accurate["ap50"] >= default["ap50"] + 0.03 and abs(accurate["count_bias_pct"]) <= 6
+@pytest.mark.parametrize(("name", "least_ap", "most_error_pct"), [("default", 0.8, 8), ("accurate", 0.87, 5)])
+def test_the_shipped_models_count_real_ears(data, name, least_ap, most_error_pct):
+    scores = score(find_model("ears", name), read_labelled(data / "wheat", "val", 0.6))
+    assert scores["ap50"] >= least_ap and scores["count_rmse_per_m2_pct"] <= most_error_pct
+    assert abs(scores["count_bias_pct"]) <= 4
 
 
 def test_counts_are_steady_and_other_crops_give_next_to_none(data):
